@@ -5,6 +5,10 @@ from typing import NamedTuple
 from wuglab.errors import WuglabError
 
 
+class Exceeded(WuglabError):
+    """Input lies past a limit."""
+
+
 class Limit(NamedTuple):
     most: int
     unit: str
@@ -12,10 +16,12 @@ class Limit(NamedTuple):
     def check(self, amount: float, what: str, fix: str = "") -> None:
         if amount > self.most:
             message = f"{what} exceeds the limit of {self.most:,} {self.unit}. {fix}"
-            raise WuglabError(message.strip())
+            raise Exceeded(message.strip())
 
 
 FILE = Limit(200_000_000, "bytes in a stimulus file")
+ROWS = Limit(5_000_000, "rows in a table")
+TABLE = Limit(50_000_000, "cells in a table")
 EXPERIMENT_FILE = Limit(20_000_000, "bytes in an experiment file")
 GRAMMAR_FILE = Limit(10_000_000, "bytes in a grammar file")
 RULES = Limit(200_000, "rules in a grammar")
@@ -32,6 +38,7 @@ SEQUENCE = Limit(10_000, "tokens in one generated sequence")
 STRINGS = Limit(1_000_000, "strings listed from a language")
 PAIRS = Limit(5_000_000, "forced choices in one test")
 OBSERVER_STATES = Limit(2_000, "states of the ideal observer")
+MEMORIES = Limit(50_000_000, "tokens in the sampled memories of one item")
 OUTPUTS = Limit(100_000_000, "output values read in one test")
 NGRAMS = Limit(200_000_000, "n-grams: tokens times the order")
 CONTEXT = Limit(4_000, "tokens of context for an LSTM, GRU or transformer")

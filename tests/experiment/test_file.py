@@ -66,6 +66,36 @@ def test_errors_name_the_place_and_the_fix(changes, message):
     assert not Path("results").exists()
 
 
+@pytest.mark.parametrize(
+    ("learner", "settings", "kind", "most"),
+    [
+        ("ideal", {}, "mean_score", 500),
+        ("lossy_context", {}, "mean_score", 500),
+        (
+            "lossy_context",
+            {"decay": 0.1, "noise": "erasure"},
+            "mean_score",
+            312,
+        ),  # 1024 × 312 × 313 / 2
+        ("transformer", {}, "mean_score", 4000),
+        ("srn", {"hidden": 5000}, "hidden_states", 20_000),
+    ],
+)
+def test_an_item_too_long_for_a_learner_is_refused_in_planning(learner, settings, kind, most):
+    def plan(tokens):
+        study = {
+            "language": {"grammar": "S -> 'a' S 'a' [0.4] | 'a' [0.6]\n"},
+            "exposure": {"count": 5},
+            "learners": {learner: settings},
+            "tasks": {kind: {"data": ["a " * tokens]}},
+        }
+        return Plan.of(Experiment.load(study))
+
+    assert plan(most).entries
+    with pytest.raises(wuglab.WuglabError, match=f"cannot sit task `{kind}`.*exceeds the limit"):
+        plan(most + 1)
+
+
 def test_a_learner_that_cannot_sit_a_task_is_refused_by_name():
     with pytest.raises(
         wuglab.WuglabError, match="learner `parser` cannot sit task `generalization`"

@@ -7,7 +7,7 @@ import pytest
 from wuglab import limits
 from wuglab.corpus import Vocabulary
 from wuglab.errors import WuglabError
-from wuglab.files import tokens
+from wuglab.files import tables, tokens
 from wuglab.files.stimuli import Layout, read_stimuli
 
 KIMO = {"split": "inventory", "inventory": ["ki", "mo", "kim", "su"]}
@@ -124,6 +124,15 @@ def test_limits(save, monkeypatch, limit):
     assert len(read(save("a.txt", "a b c")).corpora[0].ids) == 3
     with pytest.raises(WuglabError, match="limit of 3 things"):
         read(save("a.txt", "a b c d"))
+
+
+def test_a_long_table_is_refused_on_its_first_rows(save, monkeypatch):
+    monkeypatch.setattr(tables, "GLANCE", 6)
+    monkeypatch.setattr(limits, "VOCABULARY", limits.Limit(3, "types"))
+    rows = "item,list\n" + "a,1\n" * 10 + "b,2\n" * 10
+    assert len(read(save("a.csv", rows), rows={"list": 2}).lines) == 10
+    with pytest.raises(WuglabError, match="limit of 3 types"):  # the damage below is never reached
+        read(save("a.csv", rows.replace("a,1", "a b c d,1", 1) + '"open'))
 
 
 def test_encoding_in_another_vocabulary():

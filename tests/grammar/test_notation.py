@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wuglab import limits
 from wuglab.corpus import Vocabulary
 from wuglab.errors import WuglabError
 from wuglab.grammar.generate import strings
@@ -112,3 +113,14 @@ TEXTS = (
 def test_any_text_parses_or_gets_our_error(text, notation, max_depth):
     with suppress(WuglabError):
         assert sum(language(text, 3, notation=notation, max_depth=max_depth).values()) < 1 + 1e-6
+
+
+@pytest.mark.parametrize("rule", ["N{0} -> 'a' 'b'", "1\tN{0}\ta b", "{0} a 0"])
+@pytest.mark.parametrize("limit", ["NON_TERMINALS", "SYMBOLS"])
+def test_every_notation_is_measured_before_it_is_parsed(monkeypatch, rule, limit):
+    if limit == "SYMBOLS" and rule == "{0} a 0":
+        limit = "RULES"  # a transition has two symbols, so its rules run out first
+    monkeypatch.setattr(limits, limit, limits.Limit(5, "things"))
+    lines = ["start 0"] * rule.startswith("{") + [rule.format(n) for n in range(6)]
+    with pytest.raises(WuglabError, match="limit of 5 things"):
+        parse_grammar("\n".join([*lines, "1\t] ->"]))

@@ -103,6 +103,7 @@ def score_columns(
     listed = replace(listed, corpus=replace(listed.corpus, stream=stream))
     with located(f"learner `{learner.kind}`"):
         learner.check(world, draw.exposure)
+        learner.check_test(world, np.diff(listed.corpus.step_offsets).max())
         model = learner.start(world, draw.rng("learner"))
         model.learn(draw.exposure)
         sitting = Sitting(model, learner.measure, draw)

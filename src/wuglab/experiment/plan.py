@@ -22,10 +22,10 @@ from wuglab.experiment.document import (
 from wuglab.experiment.experiment import Experiment
 from wuglab.experiment.fingerprints import digest, own_code, plugin_code
 from wuglab.experiment.outline import Control, Outline, Robustness
-from wuglab.experiment.rehearsal import rehearse
+from wuglab.experiment.rehearsal import Rehearsal, rehearse
 from wuglab.experiment.simulate import Draws, Job, Test, Training, world_of
 from wuglab.language.inputs import Inputs
-from wuglab.language.materials import Materials
+from wuglab.language.materials import Draw, Materials
 from wuglab.learners.base import Cost, Learner, Measure
 from wuglab.results.declarations import DEFAULT, Level
 from wuglab.results.record import Entry
@@ -72,7 +72,7 @@ class Plan:
     _trainings: dict[str, Training] = field(default_factory=dict)
     _materials: dict[str, Materials] = field(default_factory=dict)
     _groups: dict[str, int] = field(default_factory=dict)
-    _columns: dict[tuple[str, Measure], list[str]] = field(default_factory=dict)
+    _rehearsals: dict[tuple[str, Measure], Rehearsal] = field(default_factory=dict)
     _used: set[str] = field(default_factory=set)
     _draws: Draws = field(default_factory=Draws)
 
@@ -149,54 +149,60 @@ class Plan:
         return self._materials[key]
 
     def _add_learner(self, setting: Setting, name: str, chosen: list[str] | None) -> None:
+        tasks = {
+            task_name: task
+            for task_name, task in setting.cell.tasks.items()
+            if name in (task.learners or [name]) and task_name in (chosen or [task_name])
+        }
+        if not tasks:
+            raise WuglabError(f"learner `{name}` sits no task. Add it to a task's `learners`.")
         learner, materials = setting.cell.learners[name], setting.materials
         draw = self._draws.of(materials, setting.seed, setting.participants[0])
+        heard = digest(setting.seed, materials.fingerprint)
+        key = self._add_training(setting, name, heard, draw)
+        training = self._trainings[key]
+        tests = self.tests.setdefault(training, {})
+        for task_name, task in tasks.items():
+            unable = f"learner `{name}` cannot sit task `{task_name}`"
+            with located(unable):
+                task.check(learner.abilities, learner.measure)
+            items = [materials.items_fingerprint(item_set) for item_set in task.sets]
+            given = digest(heard, task.kind, task.model_dump_json(exclude={"learners"}), items)
+            if (rehearsal := self._rehearsals.get((given, learner.measure))) is None:
+                rehearsal = rehearse(task_name, task, learner.measure, draw)
+                self._rehearsals[given, learner.measure] = rehearsal
+                self.conditions |= dict.fromkeys(rehearsal.conditions)
+            test = Test(digest(key, given), task, materials)
+            if test.key not in tests:
+                with located(unable):
+                    rehearsal.check(learner, world_of(draw))
+                size = sum(len(draw.items(item_set).corpus.ids) for item_set in task.sets)
+                self.seconds[training] += (TEST + 4 * TOKEN * size) * (1 + len(task.checkpoints))
+            tests.setdefault(test.key, (test, set()))[1].add(setting.participants)
+            self.tasks.setdefault(task_name, task)
+            group = self._groups.setdefault(heard, len(self._groups))
+            self.entries.append(
+                _entry(setting, name, task_name, test.key, group, rehearsal.columns)
+            )
+
+    def _add_training(self, setting: Setting, name: str, heard: str, draw: Draw) -> str:
+        """Give its key."""
+        learner = setting.cell.learners[name]
         if learner.kind not in self.code:
             self.code[learner.kind] = digest(own_code(), plugin_code(type(learner)))
             self.devices[learner.kind] = self.device(learner)
-        heard, device = digest(setting.seed, materials.fingerprint), self.devices[learner.kind]
-        key = digest(
-            heard, learner.kind, learner.model_dump_json(), self.code[learner.kind], device
-        )
+        code, device = self.code[learner.kind], self.devices[learner.kind]
+        key = digest(heard, learner.kind, learner.model_dump_json(), code, device)
         if key not in self._trainings:
             world, exposure = world_of(draw), draw.exposure
             with located(f"learner `{name}`"):
                 learner.check(world, exposure)
             label = ", ".join(filter(None, [f"learner `{name}`", described(setting.labels)]))
-            training = self._trainings[key] = Training(
-                label, setting.seed, learner, device, materials
-            )
+            training = Training(label, setting.seed, learner, device, setting.materials)
+            self._trainings[key] = training
             cost = self.costs[training] = learner.cost(world, exposure)
             self.seconds[training] = JOB + TOKEN * len(exposure.ids) + (cost.seconds if cost else 0)
-        tests = self.tests.setdefault(self._trainings[key], {})
-        before = len(self.entries)
-        for task_name, task in setting.cell.tasks.items():
-            if name not in (task.learners or [name]) or task_name not in (chosen or [task_name]):
-                continue
-            with located(f"learner `{name}` cannot sit task `{task_name}`"):
-                task.check(learner.abilities, learner.measure)
-            items = [materials.items_fingerprint(item_set) for item_set in task.sets]
-            given = digest(heard, task.kind, task.model_dump_json(exclude={"learners"}), items)
-            if (given, learner.measure) not in self._columns:
-                columns, conditions = rehearse(task_name, task, learner.measure, draw)
-                self._columns[given, learner.measure] = columns
-                self.conditions |= dict.fromkeys(conditions)
-            test = Test(digest(key, given), task, materials)
-            if test.key not in tests:
-                size = sum(len(draw.items(item_set).corpus.ids) for item_set in task.sets)
-                self.seconds[self._trainings[key]] += (TEST + 4 * TOKEN * size) * (
-                    1 + len(task.checkpoints)
-                )
-            tests.setdefault(test.key, (test, set()))[1].add(setting.participants)
-            self.tasks.setdefault(task_name, task)
-            group = self._groups.setdefault(heard, len(self._groups))
-            self.entries.append(
-                _entry(
-                    setting, name, task_name, test.key, group, self._columns[given, learner.measure]
-                )
-            )
-        if len(self.entries) == before:
-            raise WuglabError(f"learner `{name}` sits no task. Add it to a task's `learners`.")
+        return key
 
     def _check_factors(self) -> None:
         outline = self.experiment.outline

@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from numbers import Real
 from pathlib import Path
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 DELIMITERS = ",;\t"
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)  # of a zip
+DATES = {date, datetime, time, timedelta}
 TOP = 100  # the header lies within this many rows
 SAMPLE = 20_000  # characters from which the delimiter is judged
 
@@ -102,9 +103,10 @@ def read_delimited(text: str, name: str, wanted: Sequence[str]) -> Grid:
 
 
 def check_size(text: str, delimiter: str, name: str) -> None:
-    """Refuse a table with too many tokens, judged by its gaps before memory is spent on cells."""
+    """Refuse too many tokens or rows, judged by the gaps before memory is spent on cells."""
     if len(text) > limits.TOKENS.most:
         limits.TOKENS.check(sum(map(text.count, {"\n", " ", delimiter})), f"{name}: the table")
+    limits.ROWS.check(text.count("\n") - 1, f"{name}: the table", "Plain text has no such limit.")
 
 
 def _delimiter(sample: str, usual: str, wanted: Sequence[str]) -> str:
@@ -187,7 +189,7 @@ def _check_unpacked_size(data: io.BytesIO, name: str) -> None:
             if corner:  # calamine fills in the whole rectangle, however few cells are used
                 width = sum((c - 64) * 26**place for place, c in enumerate(corner[1][::-1]))
                 fix = f"Delete the stray cells up to {corner[1].decode()}{corner[2].decode()}."
-                limits.TOKENS.check(width * int(corner[2]), f"{name}: a sheet", fix)
+                limits.TABLE.check(width * int(corner[2]), f"{name}: a sheet", fix)
 
 
 def _values(sheet: "CalamineSheet") -> list[list[Any]]:
@@ -202,6 +204,6 @@ def _values(sheet: "CalamineSheet") -> list[list[Any]]:
 
 def _grid_of(rows: Sequence[Sequence[object]]) -> Grid:
     values = [value for row in rows for value in row]
-    dates = [at for at, value in enumerate(values) if isinstance(value, date | time | timedelta)]
+    dates = [at for at, value in enumerate(values) if type(value) in DATES]
     starts = offsets_of([len(row) for row in rows])
     return Grid(list(map(as_text, values)), starts, np.arange(1, len(rows) + 1), dates)

@@ -1,5 +1,6 @@
 """Finding the columns, rows and counts that a layout means."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -37,10 +38,14 @@ def _fullest(rows: list[list[str]]) -> list[str]:
     return max(rows, key=lambda row: sum(map(bool, row)))
 
 
-def open_table(path: Path, layout: Layout, asked: list[str]) -> Table:
+def open_table(
+    path: Path, layout: Layout, asked: list[str], glance: Callable[[Table], object]
+) -> Table:
     def read(*names: str) -> Table:
         wanted = [*names, *layout.rows, *([layout.counts] if layout.counts else [])]
-        return read_table(path, encoding=layout.encoding, sheet=layout.sheet, wanted=wanted)
+        return read_table(
+            path, encoding=layout.encoding, sheet=layout.sheet, wanted=wanted, glance=glance
+        )
 
     table = read(*(asked or OBVIOUS))
     if not asked and len(table.columns) == 1:

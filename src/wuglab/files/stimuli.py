@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -108,18 +109,21 @@ def read_stimuli(
     `known` serves as the inventory where `layout` gives none, and `name` is used in messages.
     """
     asked = list(columns) or ([layout.column] if layout.column else [])
+    from_table = partial(_from_table, layout=layout, asked=asked, known=known)
     if isinstance(source, Mapping):
-        table = Table.of(source, name or "the table")
-    elif not isinstance(source, Path):
-        table = Table.of({layout.column or "item": source}, name or "the list")
-    else:
-        tabular = asked or layout.rows or layout.counts or layout.sheet
-        if not tabular and source.suffix.lower() not in SUFFIXES:
-            text = read_text(source, layout.encoding)
-            if not is_tab_separated(text):
-                return _plain(text, layout, known, name or source.name)
-        table = open_table(source, layout, asked)
-        table = replace(table, name=name or table.name)
+        return from_table(Table.of(source, name or "the table"))
+    if not isinstance(source, Path):
+        return from_table(Table.of({layout.column or "item": source}, name or "the list"))
+    tabular = asked or layout.rows or layout.counts or layout.sheet
+    if not tabular and source.suffix.lower() not in SUFFIXES:
+        text = read_text(source, layout.encoding)
+        if not is_tab_separated(text):
+            return _plain(text, layout, known, name or source.name)
+    table = open_table(source, layout, asked, glance=from_table)
+    return from_table(replace(table, name=name or table.name))
+
+
+def _from_table(table: Table, layout: Layout, asked: list[str], known: Sequence[str]) -> Stimuli:
     if not len(table):
         raise WuglabError(f"{table.name}: there are no stimuli. Give at least one.")
     keys = stimulus_columns(table, layout, asked)

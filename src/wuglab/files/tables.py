@@ -1,9 +1,11 @@
 """Tables of text, from CSV, TSV, xlsx, JSON Lines or Python."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS, *JSON_LINES)
 TOTALS = ("total", "totals", "grand total", "sum")
+GLANCE = int(1.1 * limits.VOCABULARY.most)  # rows
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 
 
@@ -90,18 +93,34 @@ def read_table(
     encoding: str | None = None,
     sheet: str | None = None,
     wanted: Sequence[str] = (),
+    glance: Callable[[Table], object] | None = None,
 ) -> Table:
-    """Read a table. The names in `wanted` help to find its header, and need not all be there."""
+    """Read a table. The names in `wanted` help to find its header, and need not all be there.
+
+    `glance` gets the first rows of a very long table, and may find them past a limit already.
+    """
     suffix = path.suffix.lower()
+
+    def parse(text: str) -> Table:
+        if suffix in JSON_LINES:
+            return _records(text, path.name)
+        return _under_header(read_delimited(text, path.name, wanted), wanted, path.name, "line")
+
     if suffix in WORKBOOKS:
         table = _under_header(read_worksheet(path, sheet, wanted), wanted, path.name, "row")
     elif sheet is not None:
         raise WuglabError(f"{path.name}: only an xlsx file has sheets. Remove `sheet`.")
-    elif suffix in JSON_LINES:
-        table = _records(read_text(path, encoding), path.name)
     else:
-        grid = read_delimited(read_text(path, encoding), path.name, wanted)
-        table = _under_header(grid, wanted, path.name, "line")
+        text = read_text(path, encoding)
+        long = 2 * GLANCE < text.count("\n") <= limits.ROWS.most + 1
+        if glance and long and (first := re.match(rf"(?:.*\n){{{GLANCE}}}+", text)):
+            try:
+                glance(parse(first[0]))
+            except limits.Exceeded:
+                raise
+            except WuglabError:  # later rows may mend it, or else it is met again
+                pass
+        table = parse(text)
     if not len(table):
         raise WuglabError(f"{path.name}: no rows of data. A table needs a header and rows below.")
     return table.take(np.arange(len(table) - 1)) if _ends_in_total(table) else table
@@ -140,7 +159,7 @@ def _under_header(grid: Grid, wanted: Sequence[str], name: str, unit: str) -> Ta
         for row in np.flatnonzero(cells[starts] == headers[0]).tolist():
             kept[row] &= grid.keys(top + 1 + row) != keys
     starts, stops, lines = starts[kept], stops[kept], lines[kept]
-    limits.TOKENS.check(len(lines) * len(headers), f"{name}: the table")
+    limits.TABLE.check(len(lines) * len(headers), f"{name}: the table")
     names, columns, dates = [], [], {}
     for number, header in enumerate(headers):
         at = np.where(starts + number < stops, starts + number, -1)
@@ -167,34 +186,32 @@ def _keyed(
 
 def _records(text: str, name: str) -> Table:
     check_size(text, ",", name)
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).decode  # 1.0 stays as typed
-    columns: dict[str, list[str]] = {}
-    keys: dict[str, str] = {}
-    lines: list[int] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if not (line := line.strip()):
+    decode = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode  # 1.0 stays as typed
+    records, lines = [], []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line:
             continue
         try:
-            for header, value in decode(line).items():
-                key = keys.get(header) or keys.setdefault(header, key_of(header))
-                cells = columns.setdefault(key, [])
-                if len(cells) != len(lines):
-                    _pad(cells, len(lines), len(columns), f"{name}, line {number}", header)
-                cells.append(as_text(value))
-        except (json.JSONDecodeError, AttributeError, RecursionError):
+            record, stop = decode(line)
+        except (json.JSONDecodeError, RecursionError):
+            record = None
+        if not isinstance(record, dict) or stop < len(line):
             raise WuglabError(
                 f"{name}, line {number}: this is not a JSON object. "
                 'Write one whole object on each line, such as {"item": "ki mo"}.'
-            ) from None
+            )
+        records.append(record)
         lines.append(number)
-    for key, cells in columns.items():
-        _pad(cells, len(lines), len(columns), name, key)
-    return Table(name, dict(columns), np.array(lines, int))
-
-
-def _pad(cells: list[str], rows: int, width: int, place: str, header: str) -> None:
-    """Give a column empty cells for the records that lacked it."""
-    if len(cells) > rows:
-        raise WuglabError(f"{place}: two keys are called `{header}`. Rename one.")
-    limits.TOKENS.check(rows * width, f"{place}: the table")
-    cells += [""] * (rows - len(cells))
+    headers = dict.fromkeys(chain.from_iterable(records))
+    limits.TABLE.check(len(records) * len(headers), f"{name}: the table")
+    columns: dict[str, Sequence[str]] = {}
+    for header in headers:
+        cells = [as_text(record.get(header)) for record in records]
+        if earlier := columns.get(key := key_of(header)):  # the same key, spelt another way
+            pairs = list(zip(lines, earlier, cells, strict=True))
+            if both := [line for line, one, other in pairs if one and other]:
+                message = f"two keys are called `{header}`. Rename one."
+                raise WuglabError(f"{name}, line {both[0]}: {message}")
+            cells = [one or other for _, one, other in pairs]
+        columns[key] = cells
+    return Table(name, columns, np.array(lines, int))

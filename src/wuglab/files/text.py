@@ -13,6 +13,7 @@ from wuglab.limits import Limit
 # No one types these, so they betray binary data, and the tokeniser can use some as marks.
 CONTROLS = "\0\1\2\3\4\5\6\7\b\x1a\x1b"
 INVISIBLE = "\u200b\u2060\ufeff"  # left by pasting from the web and by joining files
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + INVISIBLE
 
 
 def read_bytes(path: Path, limit: Limit = limits.FILE) -> bytes:
@@ -67,7 +68,7 @@ def refuse_controls(text: str, place: Callable[[int], str]) -> None:
 
 def trim(text: str) -> str:
     """`text` without the spaces, seen or unseen, at its ends."""
-    return text.strip().strip(INVISIBLE).strip()
+    return text.strip() if text.isascii() else text.strip(BLANKS)
 
 
 def _unify_line_ends(text: str) -> str:

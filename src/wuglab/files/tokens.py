@@ -7,6 +7,7 @@ for Arrow to split and number. Arrays cross as buffers: `pa.array` and `to_numpy
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -21,11 +22,11 @@ from wuglab.files.text import trim
 
 SPLITS = ("space", "characters", "inventory")
 ROW, SEQUENCE, WORD, TOKEN = "\1\2\3\4"  # the mark that ends each
-MARKS = {ROW: -3, SEQUENCE: -2, WORD: -1}  # their ids, below those of all tokens
+MARKS = {"": -4, ROW: -3, SEQUENCE: -2, WORD: -1}  # ids below those of all tokens
 LENGTH_MARKS = "ːˑー"
 TIES = "\u035c\u0361"  # as in t͡ʃ: these bind the character after them too
 POOL = pa.system_memory_pool()  # the default reserves a gigabyte, which counts against `ulimit -v`
-CHUNK = 1 << 20  # characters split at a time, so that a limit is met before memory is spent
+CHUNK = 1 << 22  # characters split at a time, so that a limit is met before memory is spent
 
 
 def tokenise(
@@ -44,32 +45,44 @@ def tokenise(
     if len(text) > limits.TOKENS.most:
         limits.TOKENS.check(_size(text, split, inventory), f"{name}: the text")
 
-    index: dict[str, int] = {}
-    parts = [np.zeros(0, np.int32)]
+    index, parts = dict(MARKS), [np.zeros(0, np.int32)]
     for chunk in _chunks(text, split):
-        pieces = _pieces(chunk, split)
-        encoded = pc.dictionary_encode(pieces, memory_pool=POOL)
+        encoded = pc.dictionary_encode(_pieces(chunk, split), memory_pool=POOL)
         codes: np.ndarray = np.from_dlpack(encoded.indices)
-        ids: list[int] = []  # the tokens of each distinct piece, end to end
-        sizes: list[int] = []  # how many each has
-        for piece in map(trim, encoded.dictionary.to_pylist()):
-            tokens = [piece] if piece else []
-            if inventory and piece and piece not in MARKS:
-                try:
-                    tokens = inventory.cut(piece)
-                except WuglabError as error:
-                    before = pieces[: np.argmax(codes == len(sizes))].to_pylist()
-                    row = before.count(ROW) + sum(np.sum(p == MARKS[ROW]) for p in parts)
-                    raise WuglabError(f"{place(row)}: {error}") from None
-            ids += [MARKS.get(token) or index.setdefault(token, len(index)) for token in tokens]
-            sizes.append(len(tokens))
-        limits.VOCABULARY.check(len(index), f"{name}: the vocabulary", "Check `split`.")
-        if set(sizes) != {1}:
-            codes = spans(offsets_of(sizes)[codes], np.array(sizes)[codes])
-        parts.append(np.array(ids, np.int32)[codes])
-    corpus, rows = _unmark(np.concatenate(parts), tuple(index), bool(layout.word_separator))
+        tokens = list(map(trim, encoded.dictionary.to_pylist()))
+        if inventory:
+            above = sum(np.sum(part == MARKS[ROW]) for part in parts)
+            tokens, codes = _cut(tokens, codes, inventory, place, above)
+        ids = [index.setdefault(token, len(index) - len(MARKS)) for token in tokens]
+        limits.VOCABULARY.check(
+            len(index) - len(MARKS), f"{name}: the vocabulary", "Check `split`."
+        )
+        run = np.array(ids, np.int32).take(codes)
+        parts.append(run[run != MARKS[""]] if "" in tokens else run)
+    types = tuple(index)[len(MARKS) :]
+    corpus, rows = _unmark(np.concatenate(parts), types, bool(layout.word_separator))
     limits.TOKENS.check(len(corpus.ids), f"{name}: the text")
     return corpus, rows
+
+
+def _cut(
+    pieces: list[str],
+    codes: np.ndarray,
+    inventory: Inventory,
+    place: Callable[[int], str],
+    above: int,
+) -> tuple[list[str], np.ndarray]:
+    """Codes into distinct pieces become codes into their tokens. `above` rows came before."""
+    readings: list[list[str]] = []
+    for piece in pieces:
+        try:
+            readings.append([piece] if piece in MARKS else inventory.cut(piece))
+        except WuglabError as error:
+            before = codes[: np.argmax(codes == len(readings))].tolist()
+            row = above + sum(pieces[code] == ROW for code in before)
+            raise WuglabError(f"{place(row)}: {error}") from None
+    sizes = np.array(list(map(len, readings)))
+    return list(chain.from_iterable(readings)), spans(offsets_of(sizes)[codes], sizes[codes])
 
 
 def _mark(text: str, layout: Layout) -> str:

@@ -9,9 +9,9 @@ from lark import Lark, ParseTree, Token, UnexpectedCharacters, UnexpectedInput
 
 from wuglab import limits
 from wuglab.grammar.grammar import Lexical, Rule
-from wuglab.grammar.lines import Draft, Line, fault, read_weight, weighted
+from wuglab.grammar.lines import Draft, Line, check_size, fault, read_weight, weighted
 
-QUOTED = r"""'[^']*'|"[^"]*\""""
+QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""
 
 
 @cache
@@ -32,11 +32,9 @@ def _parser() -> Lark:
 def read_arrows(lines: list[Line]) -> tuple[list[Rule], str | None]:
     """The rules, and the start symbol if `%start` names it."""
     lines = list(_joined(lines))
-    # The parser takes seconds over a huge file, so a rough count comes first.
-    bare = "\n".join(re.sub(QUOTED, " t ", line) for _, line in lines)
+    bare = re.sub(QUOTED, " t ", "\n".join(line for _, line in lines))
     limits.RULES.check(bare.count("|") + bare.count("->") + bare.count("→"), "The grammar")
-    limits.SYMBOLS.check(len(bare.split()), "The grammar")
-    limits.NON_TERMINALS.check(len(set(re.findall(r"(?m)^(\S+?)\s*(?:->|→)", bare))), "The grammar")
+    check_size(re.findall(r"(?m)^(\S+?)\s*(?:->|→)", bare), [bare])
     drafts, start = [], None
     for number, line in lines:
         if line.startswith("%"):

@@ -4,13 +4,15 @@ import re
 
 from wuglab.errors import WuglabError
 from wuglab.grammar.grammar import Lexical, Rule
-from wuglab.grammar.lines import EMPTY, Draft, Line, fault, read_weight, weighted
+from wuglab.grammar.lines import EMPTY, Draft, Line, check_size, fault, read_weight, weighted
 
 FIELD = re.compile(r"\[[^][]*\]|\S+")
 
 
 def read_automaton(lines: list[Line]) -> tuple[list[Rule], str | None]:
     """A right-linear grammar with a non-terminal for each state, and the start state."""
+    firsts = (line.split(maxsplit=1)[0] for _, line in lines)
+    check_size((first for first in firsts if first.lower() not in ("start", "end")), ())
     start = None
     arcs: list[Draft] = []
     ends: list[Draft] = []

@@ -40,7 +40,7 @@ class Chart:
 
     def floats(self, lengths: np.ndarray) -> np.ndarray:
         """The memory that reading so many tokens takes."""
-        return (np.minimum(lengths, limits.CHART.most) + 3) ** 2 * max(self.size, len(self.parents))
+        return (lengths + 3) ** 2 * max(self.size, len(self.parents))
 
     def read(self, rows: int, anchored: bool, skip: float) -> Reading:
         """Inside weights, a column for each token. See `Observer.forecast` for the arguments."""
@@ -55,7 +55,6 @@ class Chart:
         while True:
             going, likelihoods = yield outside[:, classes]
             here = len(columns)
-            limits.CHART.check(here + 1, "An item", "Use shorter items, or limit `context`.")
             if len(going) < len(outside):
                 outside, waiting = outside[going], waiting[going]
                 columns = [column[going] for column in columns]

@@ -32,6 +32,12 @@ def numbered(text: str) -> list[Line]:
     return kept
 
 
+def check_size(lefts: Iterable[str], rights: Iterable[str]) -> None:
+    """Making rules of a huge text takes seconds, so its sides are counted first."""
+    limits.NON_TERMINALS.check(len(set(lefts)), "The grammar")
+    limits.SYMBOLS.check(len(" ".join(rights).split(maxsplit=limits.SYMBOLS.most)), "The grammar")
+
+
 def fault(line: int, message: str) -> WuglabError:
     return WuglabError(f"line {line}: {message}")
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from wuglab import limits
 from wuglab.corpus import Corpus, Vocabulary, offsets_of, spans
 from wuglab.grammar.chain import Chain
 from wuglab.grammar.chart import Chart
@@ -39,6 +40,12 @@ class Observer:
         self.likelihoods[self.groups[ids], classes] = shares
         self.likelihoods[self.gap, :-1] = 1
 
+    def check(self, tokens: int, context: int | None) -> None:
+        """Refuse to predict from `tokens` at a time, or from the `context` that is kept of them."""
+        if isinstance(self.engine, Chart):
+            heard = tokens if context is None else min(tokens, context)
+            limits.CHART.check(heard, "an item", "Use shorter items, or limit `context`.")
+
     def distinct(self, items: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The items' steps as groups, without repeats: those, their offsets, each step's place."""
         groups, offsets, which = deduplicate(self.groups[items.steps], items.step_offsets)
@@ -62,6 +69,7 @@ class Observer:
         A context holds at most `context` tokens, and is *anchored* if it holds the start too.
         Any number of unheard tokens may lie around those heard, at a weight of `skip` each.
         """
+        self.check(np.diff(offsets).max(initial=0) - 1, context)
         forecasts = np.zeros((len(groups), self.likelihoods.shape[1]))
         earliest = np.full(len(groups), len(groups))  # where the context of each forecast begins
         window = len(groups) + 1 if context is None else min(context, len(groups)) + 1

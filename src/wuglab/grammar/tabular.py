@@ -7,7 +7,7 @@ from itertools import dropwhile
 
 from wuglab.errors import WuglabError, hint
 from wuglab.grammar.grammar import Lexical, Rule
-from wuglab.grammar.lines import EMPTY, NUMBER, Line, fault, read_weight
+from wuglab.grammar.lines import EMPTY, NUMBER, Line, check_size, fault, read_weight
 
 HEADER = re.compile(r"(?i)(rule )?(weights?|w|p|prob\w*|freq\w*|counts?)")
 COLUMNS = "Give a weight, a left side, a right side and perhaps a switch, with tabs between."
@@ -17,8 +17,11 @@ def read_tabular(lines: list[Line], switches: Sequence[int]) -> tuple[list[Rule]
     """The rules, and the start symbol."""
     separator = next((s for s in "\t;," if 2 * sum(s in x for _, x in lines) >= len(lines)), "\t")
     rows = [(number, cells) for number, line in lines if (cells := _cells(line, separator, number))]
+    rows = list(dropwhile(lambda row: _heading(row[1]), rows))
+    whole = [cells for _, cells in rows if len(cells) > 2]
+    check_size((cells[1] for cells in whole), (cells[2] for cells in whole))
     entries, known = [], set()
-    for number, cells in dropwhile(lambda row: _heading(row[1]), rows):
+    for number, cells in rows:
         if not 3 <= len(cells) <= 4 or not all(cells) or len(cells[1].split()) > 1:
             raise fault(number, f"this is not a rule. {COLUMNS} An empty right side is `ε`.")
         right = [symbol for symbol in cells[2].split() if symbol not in EMPTY]

@@ -115,6 +115,13 @@ class Learner(Settings, ABC):
     def check(self, world: World, exposure: Corpus) -> None:
         """Raise a `WuglabError` if this learner cannot take part. Called before any training."""
 
+    def check_test(self, world: World, steps: int) -> None:
+        """Likewise, if it cannot score an item of this many steps."""
+
+    def state_size(self, world: World) -> int:
+        """Units in a hidden state, if that is known."""
+        return 0
+
     def cost(self, world: World, exposure: Corpus) -> Cost | None:
         """What training will take, if that is known."""
         return None

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from wuglab import limits
 from wuglab.corpus import Corpus
 from wuglab.errors import WuglabError
 from wuglab.grammar.observer import Observer
@@ -29,14 +30,22 @@ class Ideal(Learner):
     context: Annotated[int, Field(ge=0)] | Literal["unlimited"] = "unlimited"
     """Tokens of memory. The start of a sequence counts as one."""
 
+    @property
+    def memory(self) -> int | None:
+        return None if self.context == "unlimited" else self.context
+
     def check(self, world: World, exposure: Corpus) -> None:
         observe(world)
+
+    def check_test(self, world: World, steps: int) -> None:
+        if steps > limits.CHART.most:  # an observer takes time to make
+            observe(world).check(steps - 1, self.memory)
 
     def cost(self, world: World, exposure: Corpus) -> Cost:
         return Cost(0.02, 0)
 
     def start(self, world: World, rng: np.random.Generator) -> Model:
-        return IdealModel(observe(world), None if self.context == "unlimited" else self.context)
+        return IdealModel(observe(world), self.memory)
 
 
 def observe(world: World) -> Observer:

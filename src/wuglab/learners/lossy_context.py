@@ -1,6 +1,6 @@
 """The ideal observer with a noisy memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, log
@@ -15,7 +15,7 @@ from wuglab.errors import WuglabError
 from wuglab.grammar.chain import Chain
 from wuglab.grammar.observer import BATCH, Observer, bits, deduplicate
 from wuglab.learners.base import Cost, Learner, Model, World
-from wuglab.learners.ideal import observe
+from wuglab.learners.ideal import Ideal, observe
 
 
 class LossyContext(Learner):
@@ -44,6 +44,10 @@ class LossyContext(Learner):
     def check(self, world: World, exposure: Corpus) -> None:
         self._observer(world)
 
+    def check_test(self, world: World, steps: int) -> None:
+        self.stops(steps - 1)
+        Ideal().check_test(world, steps)
+
     def cost(self, world: World, exposure: Corpus) -> Cost:
         return Cost(0.1, 0)
 
@@ -54,6 +58,22 @@ class LossyContext(Learner):
     def fades(self) -> bool:
         """Whether the observer must infer how far back each remembered token lay."""
         return self.noise == "deletion" and self.decay > 0
+
+    @property
+    def exact(self) -> int:
+        """The most tokens of which every memory is listed."""
+        return self.samples.bit_length() - 1
+
+    def stops(self, tokens: int) -> Sequence[int]:
+        """The lengths of the contexts whose memories are drawn, for an item of so many tokens."""
+        # At a fixed rate, the beginning of a memory is a memory of the beginning.
+        stops = (
+            range(tokens + 1) if self.decay else sorted({min(self.exact, tokens), tokens} - {-1})
+        )
+        if tokens > self.exact:
+            fix = "Lower `samples`, or use shorter items."
+            limits.MEMORIES.check(sum(stops) * self.samples, f"an item of {tokens:,} tokens", fix)
+        return stops
 
     def survival(self, tokens: int) -> np.ndarray:
         """The chance of remembering each of so many tokens, the latest first."""
@@ -108,18 +128,10 @@ class LossyModel:
             return np.maximum(surprisals[places] - np.log2(self.observer.masses[items.steps]), 0)
 
     def _memories(self, item: np.ndarray, start: int) -> Iterator[Memories]:
-        settings, last = self.settings, len(item) - 1
-        exact = settings.samples.bit_length() - 1
-        # At a fixed rate, the beginning of a memory is a memory of the beginning.
-        stops = range(last + 1) if settings.decay else sorted({min(exact, last), last} - {-1})
-        limits.TOKENS.check(
-            sum(stops) * settings.samples if last > exact else 0,
-            f"Sampling memories of an item of {last:,} tokens",
-            "Lower `samples`, or use shorter items.",
-        )
-        for done, stop in pairwise([-1, *stops]):
+        settings = self.settings
+        for done, stop in pairwise([-1, *settings.stops(len(item) - 1)]):
             steps = start + np.arange(done + 1, stop + 1)
-            for kept, weights in self._losses(item[:stop], stop <= exact):
+            for kept, weights in self._losses(item[:stop], stop <= settings.exact):
                 kept = np.hstack([kept, np.zeros((len(kept), 1), bool)])
                 groups = np.where(kept, item[: stop + 1], self.observer.gap)
                 present = kept | (settings.noise == "erasure") | (np.arange(stop + 1) == stop)

@@ -70,6 +70,9 @@ class Neural(Learner):
         if self.held_out and not exposure.stream and len(exposure) < 2:
             raise WuglabError("there is only one sequence, so none can be held out.")
 
+    def state_size(self, world: World) -> int:
+        return self.hidden
+
     def cost(self, world: World, exposure: Corpus) -> Cost:
         steps, width = len(exposure.steps) * self.epochs, 1
         if self.context != "unlimited":
@@ -134,3 +137,7 @@ class Transformer(Neural):
         if self.hidden % self.heads:
             raise WuglabError(f"{self.heads} `heads` do not divide {self.hidden} `hidden` units.")
         return self
+
+    def check_test(self, world: World, steps: int) -> None:
+        if self.context == "unlimited":
+            limits.CONTEXT.check(steps - 1, "an item", "Give the transformer a `context`.")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from wuglab import limits
 from wuglab.corpus import Corpus
 from wuglab.corpus.ngrams import tally
 from wuglab.learners.base import World
@@ -23,7 +22,7 @@ _features = jax.jit(features, static_argnums=0)
 
 class NeuralModel:
     def __init__(self, settings: Neural, world: World, rng: np.random.Generator) -> None:
-        self.settings, self.rng = settings, rng
+        self.settings, self.world, self.rng = settings, world, rng
         self.context = None if settings.context == "unlimited" else settings.context
         self.outcomes = world.vocabulary.outcomes(world.stream)
         heads = getattr(settings, "heads", 0)
@@ -82,11 +81,8 @@ class NeuralModel:
             rows = np.empty(len(kinds), np.int64)
             rows[windows] = steps
             return np.concatenate([found for _, found in run(rows, self.context)]), windows
-        if self.settings.kind == "transformer":
-            limits.CONTEXT.check(
-                items.lengths.max(), "an item", "Give the transformer a `context`."
-            )
         lengths = np.diff(items.step_offsets)
+        self.settings.check_test(self.world, lengths.max())
         times = np.array([rounded(length) for length in lengths.tolist()])
         parts = [
             part

@@ -67,6 +67,9 @@ class Srn(Learner):
                 "`reshuffle` needs the stream's words. Mark them with `word_separator`."
             )
 
+    def state_size(self, world: World) -> int:
+        return self.hidden
+
     def cost(self, world: World, exposure: Corpus) -> Cost:
         effort = {"backprop": 1, "bptt": 1 + self.steps, "rtrl": self.hidden}[self.training]
         work = self._weights(world) * effort

@@ -44,6 +44,9 @@ class Tracx(Learner):
     def check(self, world: World, exposure: Corpus) -> None:
         limits.WEIGHTS.check(4 * len(world.vocabulary) ** 2, "TRACX on this vocabulary")
 
+    def state_size(self, world: World) -> int:
+        return len(world.vocabulary)
+
     def cost(self, world: World, exposure: Corpus) -> Cost:
         steps = len(exposure.ids) * self.epochs * (1 if world.stream else self.sequence_passes)
         weights = 4 * len(world.vocabulary) ** 2
