@@ -217,7 +217,8 @@ def train(
         mark(net, row(training.outputs, 2), target, 1.0)
         advance(net, state, context, token)
         emit(net, state, training.outputs)
-        if past is None:  # these rows are not needed again, so they coast while the outputs settle
+        # The input's rows are not needed again, so they coast while the outputs settle.
+        if past is None and training.momentum:
             for t in range(tiles(state)):
                 for r in range(size + 1, size + 1 + net.units):
                     descend(weights, steps, r, t, tiny, momentum)
