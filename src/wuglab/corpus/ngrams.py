@@ -15,8 +15,10 @@ def tally(keys: np.ndarray, bound: int) -> tuple[np.ndarray, np.ndarray, np.ndar
     """
     if bound <= len(keys):
         counts = np.bincount(keys, minlength=bound)
-        distinct = np.flatnonzero(counts)
-        return distinct, (np.cumsum(counts > 0) - 1).take(keys), counts[distinct]
+        distinct = np.flatnonzero(counts > 0)
+        ranks = np.empty(bound, np.int32)
+        ranks[distinct] = np.arange(len(distinct))
+        return distinct, ranks.take(keys), counts[distinct]
     bits = len(keys).bit_length()
     if bound.bit_length() + bits < 64:  # sorting values is several times faster than argsort
         ordered = keys << bits
@@ -53,15 +55,17 @@ class Order:
         nodes = np.searchsorted(self.keys, distinct)
         if len(self.keys):
             nodes[self.keys.take(nodes, mode="clip") != distinct] = len(self.keys)
-        return nodes[places].reshape(wanted.shape)
+        return nodes.take(places).reshape(wanted.shape)
 
-    def followers(self, contexts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each context: the sum of `counts` over what followed it, and how many types did."""
+    def followers(self, contexts: np.ndarray) -> list[np.ndarray]:
+        """For each context: how many types followed it, and their sums of `counts` and `left`."""
         distinct, places, _ = tally(contexts.astype(np.int64), int(contexts.max(initial=0)) + 1)
         first, stop = (np.searchsorted(self.keys, (distinct + n) * self.base) for n in (0, 1))
-        running = np.cumsum(counts, dtype=np.int32)
-        totals = running[stop] - counts[stop] - (running[first] - counts[first])
-        return totals[places], (stop - first - self.unseen)[places]
+        found = [stop - first - self.unseen]
+        for counts in [self.counts] if self.left is None else [self.counts, self.left]:
+            running = np.cumsum(counts, dtype=np.int32)
+            found.append(running[stop] - counts[stop] - (running[first] - counts[first]))
+        return [column.take(places) for column in found]
 
 
 class Ngrams:
@@ -78,8 +82,7 @@ class Ngrams:
         nodes = corpus.steps
         while len(self.orders) < longest and len(self.orders[-1].keys):
             shorter, suffixes = self.orders[-1], nodes
-            keys = self._contexts(corpus, nodes, len(self.orders))
-            keys *= self.base
+            keys = self._contexts(corpus, nodes, len(self.orders)) * np.int64(self.base)
             keys += corpus.steps
             keys, nodes, counts = tally(keys, (len(shorter.keys) + 1) * self.base)
             size = int(np.searchsorted(keys, len(shorter.keys) * self.base))
@@ -88,13 +91,13 @@ class Ngrams:
             self.orders.append(Order(self.base, keys[:size], counts))
             if left:
                 suffix = np.empty(size + 1, suffixes.dtype)
-                suffix[nodes] = suffixes
+                suffix.put(nodes, suffixes)
                 extensions = np.bincount(suffix[:-1], minlength=len(shorter.counts))
                 shorter.left = np.maximum(extensions, shorter.counts > 0).astype(np.int32)
 
     def _contexts(self, corpus: Corpus, nodes: np.ndarray, length: int) -> np.ndarray:
         """The node of the `length` symbols before each step, given those that end at each."""
-        contexts = np.empty(len(nodes) + 1, np.int64)
+        contexts = np.empty(len(nodes) + 1, np.int32)
         contexts[1:] = nodes
         start = length == 1 and not self.stream
         contexts[corpus.step_offsets] = (

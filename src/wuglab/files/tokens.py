@@ -26,7 +26,7 @@ MARKS = {"": -4, ROW: -3, SEQUENCE: -2, WORD: -1}  # ids below those of all toke
 LENGTH_MARKS = "ːˑー"
 TIES = "\u035c\u0361"  # as in t͡ʃ: these bind the character after them too
 POOL = pa.system_memory_pool()  # the default reserves a gigabyte, which counts against `ulimit -v`
-CHUNK = 1 << 22  # characters split at a time, so that a limit is met before memory is spent
+CHUNK = 1 << 21  # characters split at a time, so that a limit is met before memory is spent
 
 
 def tokenise(
@@ -121,18 +121,23 @@ def _chunks(text: str, split: str) -> Iterator[str]:
 
 
 def _pieces(text: str, split: str) -> pa.Array:
-    """Tokens, marks and blanks; under an inventory, stretches that are still to be cut."""
-    gap = "" if split == "characters" else " " if split in SPLITS else TOKEN
-    for end, mark in (("\n", ROW), (SEQUENCE, SEQUENCE), (WORD, WORD)):
-        text = text.replace(end, gap + mark + gap)
-    data = text.encode()
+    """Tokens and marks, still to be trimmed; under an inventory, still to be cut as well."""
+    text = text.replace("\n", ROW)
     if split == "characters":
-        return _strings(data, _character_starts(text, data))
-    whole = _strings(data, np.zeros(1, int))
-    if split not in SPLITS:
-        return pc.split_pattern(whole, TOKEN, memory_pool=POOL).values
-    at_spaces = pc.ascii_split_whitespace if text.isascii() else pc.utf8_split_whitespace
-    return at_spaces(whole, memory_pool=POOL).values
+        return _strings(data := text.encode(), _character_starts(text, data))
+    if split in SPLITS and text.isascii():  # four times quicker than splitting, which copies
+        codes = np.frombuffer(data := text.encode(), np.uint8)
+        blank = (codes == 32) | (codes - np.uint8(9) < 5)  # a space, or from tab to carriage return
+        mark = codes <= ord(WORD)
+        begins = (blank[:-1] > blank[1:]) | mark[:-1] | mark[1:]
+        return _strings(data, np.flatnonzero(np.append(True, begins)))
+    gap = " " if split in SPLITS else TOKEN
+    for end in (ROW, SEQUENCE, WORD):
+        text = text.replace(end, gap + end + gap)
+    whole = _strings(text.encode(), np.zeros(1, int))
+    if split in SPLITS:
+        return pc.utf8_split_whitespace(whole, memory_pool=POOL).values
+    return pc.split_pattern(whole, TOKEN, memory_pool=POOL).values
 
 
 def _strings(data: bytes, starts: np.ndarray) -> pa.Array:

@@ -84,10 +84,10 @@ class NgramModel:
         probabilities = np.full((len(heard), 1), 1 / self.outcomes)
         for length, (order, contexts, own) in enumerate(self.ngrams.walk(items)):
             nodes = select(order, contexts, own)
-            total, types = order.followers(contexts, order.counts)
+            types, total, *left = order.followers(contexts)
             count = order.counts[nodes]
             if order.left is not None:  # below the longest context, count left neighbours instead
-                total = np.where(heard > length, order.followers(contexts, order.left)[0], total)
+                total = np.where(heard > length, left[0], total)
                 count = np.where(heard[:, None] > length, order.left[nodes], count)
             smoothed = self._smooth(count, total[:, None], types[:, None], probabilities)
             usable = heard >= length if self.settings.smoothing == "add_k" else total > 0

@@ -11,7 +11,13 @@ from filelock import FileLock
 from numba import njit, typeof
 
 # Without `_nrt` a function cannot allocate, and spends no atomic instructions counting references.
-inline: Any = njit(forceinline=True, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inline: Any = njit(
+    forceinline=True,
+    _nrt=False,
+    error_model="numpy",
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
