@@ -5,6 +5,7 @@ import pytest
 from wuglab.corpus import Corpus, Vocabulary
 from wuglab.learners.base import World
 from wuglab.learners.neural import networks, training
+from wuglab.learners.neural.examples import Examples
 from wuglab.learners.neural.learners import Gru, Lstm, Transformer
 
 VOCABULARY = Vocabulary(("pe", "vo", "wa", "ke", "ru", "ji"))
@@ -108,6 +109,16 @@ def test_a_population_learns_as_its_members_would_alone():
         alone = trained(learner, seed, exposure)
         assert model.score(PAIR) == pytest.approx(alone.score(PAIR), abs=1e-4)
         assert model.score(PAIR) != pytest.approx(started(learner, seed).score(PAIR), abs=0.05)
+
+
+@pytest.mark.parametrize("kind", [Lstm, Transformer])
+def test_padding_each_batch_to_its_own_length_changes_nothing(kind, monkeypatch):
+    ragged = Corpus.of(["pe wa ru"] * 9 + ["vo ke ji " * 5, "ke " * 16, "ru " * 40], VOCABULARY)
+    learner = kind(hidden=8, batch=2, epochs=3, dropout=0.1, optimizer="sgd", rate=0.5)
+    assert Examples(ragged, None).times == [16, 32, 64]
+    own = trained(learner, exposure=ragged).score(PAIR)
+    monkeypatch.setattr(Examples, "times", [64])
+    assert own == pytest.approx(trained(learner, exposure=ragged).score(PAIR), abs=1e-4)
 
 
 def test_a_plateau_anneals_and_two_stop_training_at_the_best_weights():

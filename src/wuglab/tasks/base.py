@@ -69,6 +69,8 @@ class Sitting:
             return self.model.outputs(items)
         assert isinstance(self.model, Predicts)
         probabilities = self.model.predict(items)
+        if items.vocabulary.features is None:
+            return probabilities, code
         outputs = np.zeros((code.units, len(probabilities)))
         for units in code.active.T:
             np.add.at(outputs, units, probabilities.T)

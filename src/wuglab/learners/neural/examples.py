@@ -26,8 +26,13 @@ class Examples:
         return len(self.corpus.steps) if self.context else len(self.corpus)
 
     @cached_property
-    def time(self) -> int:
-        return self.context or rounded(np.diff(self.corpus.step_offsets).max(initial=1))
+    def times(self) -> list[int]:
+        """The lengths to which batches are padded, so that one long sequence slows only its own."""
+        if self.context:
+            return [self.context]
+        lengths = np.diff(self.corpus.step_offsets)
+        least = min(lengths.max(), max(16, np.median(lengths)))  # each length needs compiling
+        return sorted(set(map(rounded, np.unique(np.maximum(lengths, np.ceil(least))))))
 
     def inputs(self, steps: np.ndarray, back: np.ndarray | int) -> np.ndarray:
         """The symbol `back` places before each step: a token, the start or padding."""

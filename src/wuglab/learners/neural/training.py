@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import optax
@@ -15,6 +15,15 @@ from wuglab.learners.neural.networks import Architecture, Array, Weights, dense,
 
 jnp = jax.numpy
 CHUNK = 256  # updates in one call
+
+
+class Lessons(NamedTuple):
+    """A chunk of updates."""
+
+    inputs: Array  # (updates, time, batch)
+    targets: Array
+    rates: Array
+    seeds: Array
 
 
 @cache
@@ -41,26 +50,27 @@ def loss(
 
 
 @cache
-def updater(shape: Architecture, name: str, clip: float, population: bool) -> Callable[..., Any]:
-    def run(
-        count: Array,
-        state: Any,
-        outcomes: Array,
-        inputs: Array,
-        targets: Array,
-        rates: Array,
-        seeds: Array,
-    ) -> Any:
+def updater(
+    shape: Architecture, name: str, clip: float, times: tuple[int, ...], population: bool
+) -> Callable[..., Any]:
+    """Update n reads only the first `times[fits[n]]` steps, since the rest is padding."""
+
+    def run(count: Array, fits: Array, state: Any, outcomes: Array, lessons: Lessons) -> Any:
         def update(n: Array, state: Any) -> Any:
             weights, moments = state
-            key = jax.random.wrap_key_data(seeds[n], impl="threefry2x32")
-            gradient = jax.grad(loss)(weights, shape, outcomes, inputs[n], targets[n], key)
+            key = jax.random.wrap_key_data(lessons.seeds[n], impl="threefry2x32")
+
+            def slope(time: int) -> Weights:
+                inputs, targets = lessons.inputs[n, :time], lessons.targets[n, :time]
+                return jax.grad(loss)(weights, shape, outcomes, inputs, targets, key)
+
+            gradient = jax.lax.switch(fits[n], [partial(slope, time) for time in times])
             direction, moments = optimizer(name, clip).update(gradient, moments)
-            return jax.tree.map(lambda w, d: w - rates[n] * d, weights, direction), moments
+            return jax.tree.map(lambda w, d: w - lessons.rates[n] * d, weights, direction), moments
 
         return jax.lax.fori_loop(0, count, update, state)
 
-    return jax.jit(jax.vmap(run, (None, 0, 0, 0, 0, 0, 0)) if population else run, donate_argnums=1)
+    return jax.jit(jax.vmap(run, (None, None, 0, 0, 0)) if population else run, donate_argnums=2)
 
 
 @dataclass
@@ -100,8 +110,8 @@ class Pupil:
             return stop - self.clock
         return min(stop - self.clock, self.per_epoch - self.clock % self.per_epoch)
 
-    def lessons(self, count: int, time: int) -> tuple[np.ndarray, ...]:
-        """Inputs, targets, rates and seeds for the next `count` updates, padded to a chunk."""
+    def lessons(self, count: int, time: int) -> Lessons:
+        """The next `count` updates, padded to a chunk."""
         batch = self.settings.batch
         rows, seeds = np.full((count, batch), -1), np.zeros((count, 2), np.uint32)
         clocks = self.clock + np.arange(count)
@@ -121,9 +131,7 @@ class Pupil:
         decay = 1 - clocks / self.total if self.settings.schedule == "linear" else np.ones(count)
         rates = (self.settings.rate * self.scale * decay).astype(np.float32)
         parts = (*self.examples.rows(rows, time), rates, seeds)
-        return tuple(
-            np.pad(part, [(0, CHUNK - count)] + [(0, 0)] * (part.ndim - 1)) for part in parts
-        )
+        return Lessons(*(np.pad(p, [(0, CHUNK - count)] + [(0, 0)] * (p.ndim - 1)) for p in parts))
 
     def review(self, weights: Callable[[], Weights]) -> None:
         """After a pass, and at the end: keep the weights if they are the best, or else anneal."""
@@ -140,8 +148,8 @@ class Pupil:
 def train(pupils: Sequence[Pupil], epochs: float = np.inf) -> None:
     """Pupils share their settings. One that has finished idles, at rate 0, until all have."""
     settings, together = pupils[0].settings, len(pupils) > 1
-    update = updater(pupils[0].shape, settings.optimizer, settings.clip, together)
-    time = max(pupil.examples.time for pupil in pupils)
+    times = tuple(sorted({time for pupil in pupils for time in pupil.examples.times}))
+    update = updater(pupils[0].shape, settings.optimizer, settings.clip, times, together)
 
     def gather(trees: Sequence[Any]) -> Any:
         return jax.tree.map(lambda *leaves: np.stack(leaves), *trees) if together else trees[0]
@@ -156,10 +164,12 @@ def train(pupils: Sequence[Pupil], epochs: float = np.inf) -> None:
     state, outcomes = jax.device_put(state), gather([np.int32(pupil.outcomes) for pupil in pupils])
     while any(ahead := [pupil.ahead(epochs) for pupil in pupils]):
         count = min(CHUNK, *filter(None, ahead))
-        lessons = gather(
-            [p.lessons(count * bool(n), time) for p, n in zip(pupils, ahead, strict=True)]
-        )
-        state = update(count, jax.block_until_ready(state), outcomes, *lessons)
+        own = [p.lessons(count * bool(n), times[-1]) for p, n in zip(pupils, ahead, strict=True)]
+        longest = np.zeros(CHUNK, int)
+        for lessons in (lessons for lessons, n in zip(own, ahead, strict=True) if n):
+            longest = np.maximum(longest, (lessons.targets >= 0).any(axis=2).sum(axis=1))
+        fits = np.searchsorted(times, longest).astype(np.int32)
+        state = update(count, fits, jax.block_until_ready(state), outcomes, gather(own))
         for number, pupil in enumerate(pupils):
             if ahead[number]:
                 pupil.review(partial(member, state[0], number))
