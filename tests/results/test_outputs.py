@@ -205,3 +205,26 @@ def test_robustness_names_the_deciding_choice_and_draws_its_curve(small):
     assert (results.folder / "figures/robustness-good.pdf").exists()
     assert len(pd.read_csv(results.folder / "summary.csv")) == 1
     assert len(pd.read_csv(results.folder / "summary_by_reading.csv")) == 4
+
+
+def test_factors_may_have_the_names_of_our_bookkeeping():
+    names = ["group", "file", "trials", "rank", "row", "key", "entry", "index", "columns", "cell"]
+    study = {
+        "participants": 2,
+        "factors": {name: ["a"] for name in names} | {"group": ["a", "b"]},
+        "counterbalance": {"version": ["c", "d"]},
+        "exposure": {"data": [" ".join(f"${name}" for name in [*names, "version"]), "a b"]},
+        "learners": {"ngram": {}},
+        "tasks": {"forced_choice": {"data": {"target": ["a b", "a a"], "foil": ["b a", "b b"]}}},
+        "claims": [{"name": "c", "task": "forced_choice", "each": True, "above": 0.5}],
+    }
+    results = wuglab.run(study)
+    assert results.summary[["group", "trials", "n"]].to_numpy().tolist() == [
+        ["a", "a", 2],
+        ["b", "a", 2],
+    ]
+    assert results.trials["version"].tolist() == list("ccdd") * 2
+    human = pd.DataFrame({"group": ["a", "b"], "mean": [0.5, 0.6]})
+    assert len(wuglab.compare(results, human).conditions) == 2
+    with pytest.raises(wuglab.WuglabError, match="cannot be called `mean`"):
+        wuglab.run(study, set={"factors.mean": [1]})

@@ -120,6 +120,19 @@ def test_sample_sizes_match_the_textbook(size, groups, needed):
     assert participants_needed(size, 1, groups, 0.8, 0.05) == needed
 
 
+@pytest.mark.parametrize("size", [0.002, 0.05, -0.7, 3, 20, 900])
+@pytest.mark.parametrize(("power", "alpha"), [(0.1, 0.05), (0.8, 0.05), (0.999, 1e-4)])
+def test_a_sample_size_is_the_least_with_enough_power(size, power, alpha):
+    def reached(n):
+        critical, shift = stats.t.isf(alpha / 2, n - 1), size * n**0.5
+        return stats.nct.sf(critical, n - 1, [shift, -shift]).sum()
+
+    if needed := participants_needed(size, 1, 1, power, alpha):
+        assert reached(needed) >= power > (reached(needed - 1) if needed > 2 else 0)
+    else:
+        assert reached(10**7) < power
+
+
 def test_power_from_a_run(graded):
     assert wuglab.power(graded, noise=0.5)["n_per_group"][[0, 2]].tolist() == [pd.NA, 34]
     assert wuglab.power(graded, noise=0.25, lapse=0.5)["n_per_group"][2] == 34

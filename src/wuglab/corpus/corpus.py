@@ -26,6 +26,19 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
+def _keys(values: np.ndarray, offsets: np.ndarray) -> list[bytes]:
+    data, edges = values.tobytes(), (offsets * values.itemsize).tolist()
+    return [data[start:stop] for start, stop in pairwise(edges)]
+
+
+def distinct_runs(values: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct run of `values` first occurs, and which of those each run is."""
+    seen: dict[bytes, int] = {}
+    firsts = [seen.setdefault(key, number) for number, key in enumerate(_keys(values, offsets))]
+    first = np.fromiter(seen.values(), np.int64, len(seen))
+    return first, first.searchsorted(firsts)
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """An exposure or a set of test items.
@@ -135,15 +148,11 @@ class Corpus:
 
     def keys(self) -> list[bytes]:
         """One hashable value for each sequence, equal where the sequences are."""
-        data, edges = self.ids.tobytes(), (self.offsets * self.ids.itemsize).tolist()
-        return [data[start:stop] for start, stop in pairwise(edges)]
+        return _keys(self.ids, self.offsets)
 
     def types(self) -> tuple[np.ndarray, np.ndarray]:
         """Where each distinct sequence first occurs, and which of those each sequence is."""
-        seen: dict[bytes, int] = {}
-        firsts = [seen.setdefault(key, number) for number, key in enumerate(self.keys())]
-        first, kind = np.unique(np.array(firsts, np.int64), return_inverse=True)
-        return first, kind
+        return distinct_runs(self.ids, self.offsets)
 
     def texts(self, between: str = " ") -> list[str]:
         """Each sequence, as text."""

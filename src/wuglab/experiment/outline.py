@@ -8,32 +8,18 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from wuglab import limits
+from wuglab.columns import LABELS, SUMMARIES, TRIALS
 from wuglab.errors import WuglabError, hint
 from wuglab.experiment.document import flattened, label
 from wuglab.randomness import generator
-from wuglab.results.declarations import DEFAULT, LABELS, Claim, Figure, Level, Name, Reference
+from wuglab.results.declarations import DEFAULT, Claim, Figure, Level, Name, Reference
 from wuglab.results.record import FORMAT
 from wuglab.settings import Settings
-from wuglab.tasks.base import RESERVED
 from wuglab.wording import as_list
 
 Table = dict[str, Any]
 Levels = Annotated[list[Any], Field(min_length=1)] | Annotated[Table, Field(min_length=1)]
 Robustness = bool | Literal["all"] | int
-
-COLUMNS = {*LABELS, "n", "mean", "ci_low", "ci_high", "n_undefined", "measure", "key", "group"}
-COLUMNS |= {"infinite", "diverged", "item_t", "item_df", "trials", "entry", "deterministic"}
-COLUMNS |= {
-    "rank",
-    "row",
-    "file",
-    "familiar",
-    "columns",
-    "fixed_items",
-    "participants",
-    "index",
-    "version",
-}
 
 
 class Control(Settings):
@@ -117,11 +103,14 @@ class Outline(Settings):
         if self.format > FORMAT:
             raise WuglabError(f"format {self.format} needs a later wuglab. Upgrade to open it.")
         for name, levels in (*self.factors.items(), *self.counterbalance.items()):
-            taken = name in COLUMNS or RESERVED.fullmatch(name)
+            taken = {*LABELS, *SUMMARIES} if name in self.factors else LABELS
+            twice = name in self.factors and name in self.counterbalance
             if (
-                taken
+                name.lower() in TRIALS
+                or name in taken
+                or twice
                 or not name.isidentifier()
-                or (name in self.factors and name in self.counterbalance)
+                or name[0] == "_"
             ):
                 raise WuglabError(
                     f"a factor cannot be called `{name}`. Choose another single word."

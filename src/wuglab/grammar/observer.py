@@ -1,11 +1,11 @@
 """The true probability of each token given what is remembered, computed by word class."""
 
-from itertools import pairwise
 
 import numpy as np
 
 from wuglab import limits
 from wuglab.corpus import Corpus, Vocabulary, offsets_of, spans
+from wuglab.corpus.corpus import distinct_runs
 from wuglab.grammar.chain import Chain
 from wuglab.grammar.chart import Chart
 from wuglab.grammar.process import Process
@@ -121,11 +121,9 @@ class Observer:
 
 def deduplicate(values: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
     """The distinct runs of `values`, their offsets, and which of them each run is."""
-    data, number = values.astype(np.int32).tobytes(), dict[bytes, int]()
-    bounds = pairwise((4 * offsets).tolist())
-    which = np.array([number.setdefault(data[a:b], len(number)) for a, b in bounds], np.int64)
-    distinct = np.frombuffer(b"".join(number), np.int32)
-    return distinct, offsets_of([len(run) // 4 for run in number]), which
+    first, which = distinct_runs(values, offsets)
+    lengths = np.diff(offsets)[first]
+    return values[spans(offsets[first], lengths)], offsets_of(lengths), which
 
 
 def bits(probabilities: np.ndarray) -> np.ndarray:

@@ -149,7 +149,7 @@ def verdict(claim: Claim, low: float, high: float) -> str:
 
 def without_repeats(verdicts: pd.DataFrame, values: Values) -> pd.DataFrame:
     """Leave out a reading that, for the learners that a claim reads, is the same as an earlier."""
-    keys = values.entries.groupby(["reading", "learner"])["key"].agg(tuple).to_dict()
+    keys = values.entries.groupby(["reading", "learner"])["_key"].agg(tuple).to_dict()
     others = {
         claim.name: [
             n

@@ -31,8 +31,6 @@ def _names_a_file(name: str) -> str:
 
 Name = Annotated[str, AfterValidator(_names_a_file)]
 
-# What a value belongs to, besides its factor levels and participant.
-LABELS = ("reading", "control", "learner", "task", "checkpoint", "condition")
 DEFAULT = "default"
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from wuglab.results.claims import deciding_choices
 from wuglab.results.declarations import DEFAULT, Claim
-from wuglab.results.trials import main_run
 from wuglab.ties import difference
 from wuglab.wording import counted, described, listing
 
@@ -108,11 +107,10 @@ def _told(row: Any, factors: list[str]) -> str:
 
 
 def _undefined(results: "Results") -> Iterator[Sentence]:
-    sittings = main_run(results.values.sittings)
-    for learner, rows in sittings.groupby("learner", sort=False):
-        infinite = rows["infinite"].sum()
+    for learner, rows in results.values.main_sittings.groupby("learner", sort=False):
+        infinite = rows["_infinite"].sum()
         diverged = len(
-            rows[rows["diverged"]].drop_duplicates([*results.values.factors, "participant"])
+            rows[rows["_diverged"]].drop_duplicates([*results.values.factors, "participant"])
         )
         empty = (results.summary["n_undefined"][results.summary["learner"] == learner] > 0).sum()
         causes = [f"gave an infinite score {counted(infinite, 'time')}"] * bool(infinite)

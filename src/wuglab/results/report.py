@@ -17,8 +17,8 @@ from wuglab.results import findings, trials
 from wuglab.results.declarations import DEFAULT
 from wuglab.results.figures.style import png, save
 from wuglab.results.folder import RECORD
-from wuglab.results.people.references import reference_fits, reference_table
-from wuglab.results.results import LABELS, Results
+from wuglab.results.people.references import reference_fits
+from wuglab.results.results import BREAKDOWNS, Results
 
 MOST_ROWS = 500  # of a table in the report
 MOST_TRIALS = 1_000_000  # written as CSV without being asked for
@@ -29,7 +29,7 @@ def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "participants", results.participants
     yield "claims", results.claims
     further = {"item_intervals": results.item_intervals, "item_tests": results.item_tests}
-    for label in LABELS:
+    for label in BREAKDOWNS:
         if label != "reading" or len(results.record.readings) > 1:
             further[f"summary_by_{label}"] = results.summary_by(label)
             further[f"participants_by_{label}"] = results.participants_by(label)
@@ -41,7 +41,7 @@ def write_outputs(results: Results, folder: Path) -> None:
     for name, table in tables(results):
         write_csv(table, folder / f"{name}.csv")
     trials.write_parquet(results.values, folder / "trials.parquet")
-    if trials.main_run(results.values.sittings)["trials"].sum() <= MOST_TRIALS:
+    if results.values.main_sittings["_trials"].sum() <= MOST_TRIALS:
         results.write_trials(folder / "trials.csv")
     pictures = {}
     for plate in results.plates.values():
@@ -72,7 +72,9 @@ def _report(results: Results, pictures: Mapping[str, bytes], files: list[str]) -
             ],
             robustness=findings.robustness(results),
             pictures=pictures,
-            references=[(reference, reference_table(reference)) for reference in record.references],
+            references=[
+                (reference, pd.DataFrame(reference.values)) for reference in record.references
+            ],
             fits=reference_fits(results.values),
             item_tests=by_cell.agg(participants="size", significant="sum").reset_index(),
             cues=pd.DataFrame([cue.model_dump() for cue in record.cues]),

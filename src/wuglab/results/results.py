@@ -8,19 +8,18 @@ import pandas as pd
 
 from wuglab.errors import WuglabError, hint
 from wuglab.results import claims, trials
-from wuglab.results.declarations import DEFAULT
 from wuglab.results.folder import Folder
 from wuglab.results.record import Record
 from wuglab.results.statistics import summarise, two_sided_p
 from wuglab.results.store import Store
-from wuglab.results.values import UNSAID, Values
+from wuglab.results.values import MAIN_RUN, UNSAID, Values, matching
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from wuglab.results.figures.plates import Plate
 
-LABELS = ("condition", "checkpoint", "reading", "control", "version")
+BREAKDOWNS = ("condition", "checkpoint", "reading", "control", "version")
 
 
 class Results:
@@ -59,17 +58,14 @@ class Results:
 
     def _rows(self, labels: tuple[str, ...]) -> pd.DataFrame:
         for label in labels:
-            if label not in LABELS:
-                raise WuglabError(f"there is no table by `{label}`. {hint(label, LABELS)}")
-        rows = self.values.table
-        for name, usual in ({"reading": DEFAULT} | UNSAID).items():
-            if name not in labels:
-                rows = rows[rows[name] == usual]
-            elif name == "checkpoint":  # a curve includes its end
-                rows = rows[rows["rank"].isin(rows.loc[rows[name] != usual, "rank"])]
-            elif name != "reading":
-                rows = rows[rows[name] != usual]
-        return rows[rows["version"] != ""] if "version" in labels else rows
+            if label not in BREAKDOWNS:
+                raise WuglabError(f"there is no table by `{label}`. {hint(label, BREAKDOWNS)}")
+        rows = matching(self.values.table, {k: v for k, v in UNSAID.items() if k not in labels})
+        for label in sorted({"condition", "control", "version"} & {*labels}):
+            rows = rows[rows[label] != ""]
+        if "checkpoint" in labels:  # only what has a curve, which includes its end
+            rows = rows[rows["_rank"].isin(rows.loc[rows["checkpoint"] != "end", "_rank"])]
+        return rows
 
     @cached_property
     def claims(self) -> pd.DataFrame:
@@ -83,8 +79,8 @@ class Results:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """Every trial at the end of training, under the default reading."""
-        table = trials.frame(self.values, trials.main_run(self.values.sittings))
-        return _plain(table.drop(columns=["reading", "control", "checkpoint"]))
+        table = trials.frame(self.values, self.values.main_sittings)
+        return _plain(table.drop(columns=list(MAIN_RUN)))
 
     @cached_property
     def item_intervals(self) -> pd.DataFrame:
@@ -94,7 +90,7 @@ class Results:
     @cached_property
     def item_tests(self) -> pd.DataFrame:
         """Each participant's t-test over items, for `contrast` tasks with `between`."""
-        sat = trials.main_run(self.values.sittings).dropna(subset="item_df")
+        sat = self.values.main_sittings.dropna(subset="item_df")
         tests = sat[[*self._keys(()), "participant", "item_t", "item_df"]]
         return _plain(tests.assign(item_p=two_sided_p(sat["item_t"], sat["item_df"])))
 
@@ -117,7 +113,7 @@ class Results:
 
         if Path(path).exists():
             raise WuglabError(f"{path} exists, and will not be replaced. Choose another name.")
-        write_csv(trials.flat(self.values, trials.main_run(self.values.sittings)), Path(path))
+        write_csv(trials.flat(self.values), Path(path))
 
     def __repr__(self) -> str:
         return f"{self.summary.to_string(index=False, max_rows=40)}\n\nReport: {self.report}"

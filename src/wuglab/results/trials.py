@@ -10,30 +10,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wuglab.corpus import spans
-from wuglab.results.declarations import DEFAULT
 from wuglab.results.statistics import summarise
-from wuglab.results.values import Values, level_column
+from wuglab.results.values import MAIN_RUN, Values, level_column, matching
 from wuglab.ties import difference
 
 PIECE = 250_000  # trials held at a time
 TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
-def main_run(sittings: pd.DataFrame) -> pd.DataFrame:
-    """The tests at the end of training, under the default reading."""
-    default = (sittings["reading"] == DEFAULT) & (sittings["control"] == "")
-    return sittings[default & (sittings["checkpoint"] == "end")]
-
-
 def pieces(values: Values, sittings: pd.DataFrame) -> Iterator[pa.Table]:
     """The trials of `sittings`, in an order that does not depend on how they were stored."""
-    sittings = sittings.sort_values(["group", "participant", "rank"], kind="stable")
-    files = {file: values.files[file] for file in sittings["file"].unique()}
+    sittings = sittings.sort_values(["_group", "participant", "_rank"], kind="stable")
+    files = {file: values.files[file] for file in sittings["_file"].unique()}
     fields = pa.unify_schemas([values.store.trial_schema(path) for path in files.values()])
     # Files may also hold tests that are not wanted, whose columns must leave no trace.
     used = {
         name
-        for entry in sittings["entry"].unique()
+        for entry in sittings["_entry"].unique()
         for name in values.record.entries[entry].columns
     }
     order = dict.fromkeys(n for e in values.record.entries for n in e.columns if n in used)
@@ -49,10 +42,10 @@ def pieces(values: Values, sittings: pd.DataFrame) -> Iterator[pa.Table]:
         ]
         return pa.table(columns, schema=schema)
 
-    for _, piece in sittings.groupby((sittings["trials"].cumsum() - 1) // PIECE):
-        counts = piece["trials"].to_numpy()
+    for _, piece in sittings.groupby((sittings["_trials"].cumsum() - 1) // PIECE):
+        counts = piece["_trials"].to_numpy()
         owner = np.repeat(np.arange(len(piece)), counts)
-        rows, source = spans(piece["first"].to_numpy(), counts), piece["file"].to_numpy()[owner]
+        rows, source = spans(piece["_first"].to_numpy(), counts), piece["_file"].to_numpy()[owner]
         by_file = np.argsort(source, kind="stable")
         present, starts = np.unique(source[by_file], return_index=True)
         parts = [
@@ -60,7 +53,7 @@ def pieces(values: Values, sittings: pd.DataFrame) -> Iterator[pa.Table]:
             for f, part in zip(present, np.split(rows[by_file], starts[1:]), strict=True)
         ]
         trials = pa.concat_tables(parts).take(np.argsort(by_file, kind="stable"))
-        front = labels.take(piece["entry"].to_numpy()[owner])
+        front = labels.take(piece["_entry"].to_numpy()[owner])
         checkpoints = pd.to_numeric(piece["checkpoint"], errors="coerce").to_numpy(float)[owner]
         columns = dict(zip(front.column_names, front.columns, strict=True)) | {
             "checkpoint": pa.array(checkpoints, from_pandas=True),
@@ -98,12 +91,10 @@ def write_parquet(values: Values, path: Path) -> None:
             writer.write_table(table)
 
 
-def flat(values: Values, sittings: pd.DataFrame) -> Iterator[pa.Table]:
+def flat(values: Values) -> Iterator[pa.Table]:
     """Trials of the main run, without the columns that CSV has no use for."""
-    for table in pieces(values, sittings):
-        yield table.drop_columns(
-            [c for c in ("reading", "control", "checkpoint", "state") if c in table.schema.names]
-        )
+    for table in pieces(values, values.main_sittings):
+        yield table.drop_columns([c for c in (*MAIN_RUN, "state") if c in table.schema.names])
 
 
 def frame(values: Values, sittings: pd.DataFrame) -> pd.DataFrame:
@@ -112,8 +103,7 @@ def frame(values: Values, sittings: pd.DataFrame) -> pd.DataFrame:
 
 def over_items(values: Values) -> pd.DataFrame:
     """Intervals over items, where everyone gets the same and the headline is their mean."""
-    sittings = main_run(values.sittings)
-    sittings = sittings[sittings["fixed_items"]]
+    sittings = matching(values.main_sittings, {"_fixed_items": True})
     keys = ["learner", "task", *values.factors]
     if sittings.empty:
         return pd.DataFrame()
@@ -134,10 +124,14 @@ def over_items(values: Values) -> pd.DataFrame:
     headline = summarise(values.headline, keys)
     text = dict.fromkeys(keys, str)
     found = summarise(items.assign(measure="", deterministic=False), keys).astype(text)
-    found = headline.astype(text).reset_index().merge(found, on=keys, suffixes=("_people", ""))
+    found = (
+        headline.astype(text)
+        .reset_index(names="_index")
+        .merge(found, on=keys, suffixes=("_people", ""))
+    )
     found = found[(difference(found["mean"], found["mean_people"]) == 0) & (found["n"] > 1)]
     bounded = found["measure_people"] == "proportion"
-    return headline.loc[found["index"], keys].assign(
+    return headline.loc[found["_index"], keys].assign(
         n_items=found["n"].to_numpy(),
         mean=found["mean_people"].to_numpy(),
         item_ci_low=found["ci_low"].where(~bounded, found["ci_low"].clip(0, 1)).to_numpy(),

@@ -1,6 +1,5 @@
 """What a task is: settings that present items to a model and record its responses."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from wuglab import limits
+from wuglab.columns import TRIALS
 from wuglab.corpus import Code, Corpus, Items, Labels
 from wuglab.corpus.items import find_condition
 from wuglab.errors import WuglabError
@@ -18,14 +18,6 @@ from wuglab.settings import Settings
 
 Columns = dict[str, np.ndarray | Labels]
 Selection = dict[str, str | int | list[str | int]]
-
-# Names that trial tables use; a user's column of the same name is prefixed.
-RESERVED = re.compile(
-    r"learner|task|participant|checkpoint|reading|control|trial|item|text|score|value|target|foil"
-    r"|position|token|response|state|first|second|endorsed|component_[12]|target_position"
-    r"|(target|foil|second)_score|second_text|(true|found|right)_words",
-    re.IGNORECASE,
-)
 
 
 class Stimuli(Protocol):
@@ -209,7 +201,8 @@ class Presented(NamedTuple):
 
 
 def as_columns(conditions: Mapping[str, Labels]) -> Columns:
-    return {f"item_{n}" if RESERVED.fullmatch(n) else n: c for n, c in conditions.items()}
+    """A condition that has the name of a trial's own column is prefixed."""
+    return {f"item_{n}" if n.lower() in TRIALS else n: c for n, c in conditions.items()}
 
 
 def item_columns(items: Items, rows: np.ndarray | None = None) -> Columns:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from wuglab.learners.kernels.compiling import inline, kernel
-
-ROUNDING = 1e-9  # a weight that is exactly at a threshold on paper is not above it
+from wuglab.ties import ROUNDING  # a weight that is at a threshold on paper is not above it
 
 
 @inline

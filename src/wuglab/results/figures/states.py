@@ -2,7 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wuglab.results.figures.style import canvas, look, short, styled
@@ -20,7 +22,6 @@ def draw_states(panels: list[tuple[str, pd.DataFrame]], labels: dict[str, str]) 
             figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
         ):
             trials = trials.head(MOST_POINTS).dropna(subset="component_1")
-            points = trials[["component_1", "component_2"]]
             for position, own in trials.groupby("position"):
                 name = f"position {position}"
                 (line,) = axes.plot(
@@ -34,27 +35,26 @@ def draw_states(panels: list[tuple[str, pd.DataFrame]], labels: dict[str, str]) 
                 )
                 if len(legend) < 8:
                     legend[labels.get(name, name)] = line
-            # One label for each token in each position, unless it would cover another.
-            centres = points.groupby([trials["position"], trials["token"]], observed=True).first()
-            room, placed = (points.max() - points.min()).to_numpy() * [0.06, 0.04], []  # type: ignore[var-annotated]
-            for (position, token), *centre in centres.itertuples():
-                if len(placed) < MOST_LABELS and all(
-                    (abs(spot - centre) > room).any() for spot in placed
-                ):
-                    placed.append(pd.Series(centre).to_numpy())
-                    axes.annotate(
-                        f"{short(token, 12)}{_subscript(position)}",
-                        centre,
-                        (3, 3),
-                        textcoords="offset points",
-                        size=8,
-                    )
+            _label(axes, trials)
             axes.set(
                 title=title, xlabel="first principal component", ylabel="second principal component"
             )
             axes.margins(0.08)
         figure.legend(legend.values(), legend, loc="outside upper center", ncols=4)
     return figure
+
+
+def _label(axes: Axes, trials: pd.DataFrame) -> None:
+    """Name each token in each position once, unless that would cover another name."""
+    points = trials[["component_1", "component_2"]]
+    firsts = points.groupby([trials["position"], trials["token"]], observed=True).first()
+    room = (points.max() - points.min()).to_numpy() * [0.06, 0.04]
+    placed: list[np.ndarray] = []
+    for (position, token), point in zip(firsts.index, firsts.to_numpy(), strict=True):
+        if len(placed) < MOST_LABELS and all((abs(spot - point) > room).any() for spot in placed):
+            placed.append(point)
+            name = f"{short(token, 12)}{_subscript(position)}"
+            axes.annotate(name, point, (3, 3), textcoords="offset points", size=8)
 
 
 def _subscript(number: int) -> str:

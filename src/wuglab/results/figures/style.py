@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7F7F7F"]
 MARKERS = "os^vDPX<>h"
-VERDICTS = {"holds": ("#0072B2", "o"), "fails": ("#D55E00", "X"), "unclear": ("#7F7F7F", "s")}
+GOOD, BAD, NEITHER = COLOURS[0], COLOURS[1], COLOURS[-1]
+VERDICTS = {"holds": (GOOD, "o"), "fails": (BAD, "X"), "unclear": (NEITHER, "s")}
 STYLE: Any = {
     "text.parse_math": False,  # `$x$` is an item, not mathematics
     "text.usetex": False,
@@ -56,7 +57,8 @@ def short(text: object, most: int = 48) -> str:
 
 def png(figure: Figure) -> bytes:
     with styled():
-        figure.draw_without_rendering()
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
         figure.set_layout_engine("none")  # it is laid out, and need not be again for each format
         figure.savefig(buffer := BytesIO(), format="png", pil_kwargs={"compress_level": 3})
     return buffer.getvalue()

@@ -6,30 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wuglab.columns import ITEMS, ORDER, RESPONSES
 from wuglab.errors import WuglabError, hint
 from wuglab.files.grid import key_of
 from wuglab.files.tables import Table
 from wuglab.results import trials
-from wuglab.results.values import Values
-from wuglab.wording import as_list, counted, listing
+from wuglab.results.values import Values, matching
+from wuglab.wording import counted, listing
 
 CORRECT = ("correct", "accuracy", "proportion_correct")
 LISTENING = ("listening_time", "looking_time")
 VALUES = ("mean", "value", *CORRECT, *LISTENING, "proportion", "endorsed", "response", "rating")
 PARTICIPANTS = ("participant", "subject", "participant_id", "subject_id", "id")
-# Columns of a trial that are the model's own, or that number things, so never name a condition.
-UNSHARED = {
-    "item",
-    "score",
-    "value",
-    "response",
-    "endorsed",
-    "state",
-    "first",
-    "second",
-    "target_position",
-}
-ITEMS = {"text", "target", "foil", "second_text", "token"}
 
 
 @dataclass(frozen=True)
@@ -114,7 +102,7 @@ def _keys(
 ) -> tuple[list[str], list[str], list[str]]:
     """The factors to match on, the columns of trials, and all keys together."""
     offered = {n for entry in values.record.entries if entry.task in tasks for n in entry.columns}
-    offered = {n for n in offered - UNSHARED - {table.find(column)} if not n.endswith("_score")}
+    offered -= {*ORDER, *RESPONSES, table.find(column)}
     possible = list(dict.fromkeys(["task", *values.factors, *sorted(offered), "condition"]))
     for name in by:
         if key_of(name) not in map(key_of, possible):
@@ -176,9 +164,7 @@ def _tasks(table: Table, values: Values, task: str | None) -> list[str]:
 
 
 def _from_trials(values: Values, where: dict, correct: bool) -> pd.DataFrame:
-    sittings = trials.main_run(values.sittings)
-    for name, wanted in where.items():
-        sittings = sittings[sittings[name].isin(as_list(wanted))]
+    sittings = matching(values.main_sittings, where)
     rows = trials.frame(values, sittings).astype({"learner": str, "task": str})
     if "endorsed" in rows and not correct:
         rows["value"] = rows["endorsed"].fillna(rows["value"])

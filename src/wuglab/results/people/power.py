@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import nctdtr, ndtri, stdtrit
 
 from wuglab.errors import WuglabError
 from wuglab.results.claims import per_participant, region, sides
@@ -55,16 +55,14 @@ def participants_needed(
 
     def enough(n: int) -> bool:
         freedom, shift = groups * (n - 1), abs(size) / sd * np.sqrt(n / groups)
-        critical = stats.t.isf(alpha / 2, freedom)
-        return (
-            stats.nct.sf(critical, freedom, shift) + stats.nct.sf(critical, freedom, -shift)
-            >= power
-        )
+        # SciPy gives NaN for a tail too far out to matter.
+        lower = nctdtr(freedom, [shift, -shift], stdtrit(freedom, alpha / 2))
+        return np.nansum(lower) >= power
 
     if sd < abs(size) / 1000:
         return 2
     # The normal approximation gives a little too few, so the answer lies just above it.
-    normal = groups * ((stats.norm.isf(alpha / 2) + stats.norm.ppf(power)) * sd / size) ** 2
+    normal = groups * ((ndtri(power) - ndtri(alpha / 2)) * sd / size) ** 2
     if normal > MOST:
         return None
     low, high = 1, int(normal) + 30

@@ -3,13 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from wuglab.results.declarations import Reference
 from wuglab.results.statistics import correlation
 from wuglab.results.values import Values
-
-
-def reference_table(reference: Reference) -> pd.DataFrame:
-    return pd.DataFrame(reference.values)
 
 
 def reference_fits(values: Values) -> pd.DataFrame:

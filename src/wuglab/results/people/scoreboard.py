@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 
 from wuglab.results.claims import region
 from wuglab.results.declarations import Claim
-from wuglab.results.figures.style import canvas, short, styled
+from wuglab.results.figures.style import BAD, GOOD, canvas, short, styled
 from wuglab.ties import difference
 
 MARKS: dict[str, dict[str, Any]] = {
-    "gets": {"marker": "o", "color": "#0072B2", "ms": 10},
-    "backwards": {"marker": "v", "color": "#D55E00", "ms": 10},
+    "gets": {"marker": "o", "color": GOOD, "ms": 10},
+    "backwards": {"marker": "v", "color": BAD, "ms": 10},
     "misses": {"marker": "o", "color": "0.45", "mfc": "none", "ms": 9},
     "undefined": {"marker": "x", "color": "0.45", "ms": 6},
     "refused": {"marker": "_", "color": "0.75", "ms": 7},

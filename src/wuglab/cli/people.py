@@ -1,0 +1,129 @@
+"""Commands for working with people."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import wuglab
+from wuglab.cli.app import Changes, Texts, app
+
+
+@app.command(sort_key=5)
+def stimuli(
+    study: str, /, *, out: Path, changes: Changes | None = None, extension: str = ""
+) -> None:
+    """Write each participant's stimuli for PsychoPy and jsPsych.
+
+    Args:
+        study: A bundled study, or an experiment file.
+        out: The folder to write in.
+        extension: Add this to each token, to name its sound file: wav.
+    """
+    lists = wuglab.stimuli(study, out, extension=extension, **(changes or Changes()).options())
+    print(
+        f"Wrote {len(lists):,} lists, each as xlsx and JSON. They are listed in {out / 'lists.csv'}"
+    )
+
+
+@app.command(sort_key=7)
+def compare(
+    folder: Path,
+    human_data: Path,
+    /,
+    *,
+    task: str | None = None,
+    by: Texts = None,
+    value: str | None = None,
+    scale: Literal["proportion", "percent", "seconds", "other"] | None = None,
+    familiarity: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> None:
+    """Set a finished run against human results.
+
+    Args:
+        folder: A results folder.
+        human_data: A table of condition means, or of trials with a participant column.
+        task: The task that people did, if the run has several.
+        by: Match rows only on this column. Repeatable.
+        value: The column of results, if its name is not obvious.
+        scale: What the results are. Seconds of listening are compared by direction only.
+        familiarity: Longer listening means more familiar, not less.
+        encoding: The file's encoding, if it is not Unicode.
+        sheet: The sheet of an xlsx file.
+    """
+    from wuglab.api.people import comparison_folder
+    from wuglab.cli.printing import show
+
+    results = wuglab.load(folder)
+    options: dict[str, Any] = {
+        "task": task,
+        "value": value,
+        "scale": scale,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    comparison = wuglab.compare(
+        results, human_data, by=by or (), novelty=not familiarity, **options
+    )
+    print(comparison.reading)
+    show(comparison.readable)
+    print(f"Tables and plot: {comparison_folder(results, human_data.name)}")
+
+
+@app.command(sort_key=8)
+def power(
+    folder: Path, /, *, noise: float, lapse: float = 0.0, power: float = 0.8, alpha: float = 0.05
+) -> None:
+    """Say how many people are needed to detect each predicted effect.
+
+    Args:
+        folder: A results folder.
+        noise: The standard deviation that being human adds to one person's value.
+        lapse: The share of trials on which people guess. By default, none.
+        power: The chance of detecting the effect. By default, 0.8.
+        alpha: The level of the two-sided t-test. By default, 0.05.
+    """
+    from wuglab.cli.printing import show
+
+    show(wuglab.power(folder, noise, lapse=lapse, power=power, alpha=alpha), 1000)
+    print("No n is given where the learner predicts no effect, or an undefined one.")
+
+
+@app.command(sort_key=9)
+def scoreboard(
+    *,
+    out: Path = Path("results/scoreboard"),
+    study: Texts = None,
+    learner: Texts = None,
+    participants: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    plugin: list[Path] | None = None,
+) -> None:
+    """Run every learner on every study with human data, and draw the scoreboard.
+
+    Args:
+        out: The folder to write in. By default, results/scoreboard.
+        study: Only this study or file. Repeatable.
+        learner: Only this kind of learner. Repeatable.
+        participants: Simulated participants for each learner in each cell.
+        seed: The seed of every draw.
+        jobs: Workers. By default, one for each core.
+        scheduler: Run on the Dask cluster at this address.
+        plugin: A Python file that defines a learner. Repeatable.
+    """
+    from wuglab.cli.printing import show
+
+    options: dict[str, Any] = {
+        "participants": participants,
+        "seed": seed,
+        "jobs": jobs,
+        "scheduler": scheduler,
+    }
+    show(
+        wuglab.scoreboard(
+            out, studies=study or (), learners=learner or (), plugins=plugin or (), **options
+        ).totals
+    )
+    print(f"Scoreboard: {out / 'scoreboard.png'}")

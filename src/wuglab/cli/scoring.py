@@ -1,0 +1,114 @@
+"""The command that scores items with one learner."""
+
+import csv
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import wuglab
+from wuglab.cli.app import Texts, app, assignments
+
+
+@app.command(sort_key=6)
+def score(
+    training: Path,
+    items: Path,
+    /,
+    *,
+    learner: str,
+    set: Texts = None,
+    by: Literal["item", "token"] = "item",
+    split: Annotated[str, Parameter(allow_leading_hyphen=True)] = "space",
+    column: str | None = None,
+    stream: bool = False,
+    no_end: bool = False,
+    rows: Texts = None,
+    training_rows: Texts = None,
+    training_column: str | None = None,
+    sheet: str | None = None,
+    training_sheet: str | None = None,
+    word_separator: str | None = None,
+    sequence_separator: str | None = None,
+    drop_extension: bool = False,
+    encoding: str | None = None,
+    novel: Texts = None,
+    count: int | None = None,
+    switch: list[int] | None = None,
+    max_depth: int | None = None,
+    seed: int = 1,
+    plugin: list[Path] | None = None,
+) -> None:
+    """Train one learner on a file, and print each item's score as CSV.
+
+    Args:
+        training: A stimulus file, or a grammar.
+        items: A stimulus file.
+        learner: The kind of learner.
+        set: KEY=VALUE: one of the learner's settings. Repeatable.
+        by: A row for each item, or each token.
+        split: What divides tokens: space, characters, inventory or a separator.
+        column: The column that holds the stimuli.
+        stream: Read the training file as one unbroken stream.
+        no_end: Do not score the end of each item.
+        rows: COLUMN=VALUE: keep only these items. Repeatable.
+        training_rows: COLUMN=VALUE: train only on these rows. Repeatable.
+        training_column: The training file's column, if it differs.
+        sheet: The items' sheet of a workbook.
+        training_sheet: The training file's sheet.
+        word_separator: What stands between words.
+        sequence_separator: What ends a sequence within a line.
+        drop_extension: Read ba.wav as ba.
+        encoding: The files' encoding, if it is not Unicode.
+        novel: A token that occurs only in the items. Repeatable.
+        count: Read the training file as a grammar, and draw this many sentences from it.
+        switch: A word-order switch of the grammar that is on. Repeatable.
+        max_depth: A limit on the grammar's depth of embedding.
+        seed: For a learner that draws random numbers.
+        plugin: A Python file that defines a learner. Repeatable.
+    """
+    from wuglab.api.scoring import score_columns
+
+    def chosen(texts: Texts) -> dict[str, list[str]]:
+        pairs = [text.partition("=") for text in texts or ()]
+        return {key: [value for name, _, value in pairs if name == key] for key, _, _ in pairs}
+
+    layout: dict[str, Any] = {
+        "split": split,
+        "column": column,
+        "sheet": sheet,
+        "rows": chosen(rows),
+        "encoding": encoding,
+        "drop_extension": drop_extension,
+    }
+    layout |= {"word_separator": word_separator, "sequence_separator": sequence_separator}
+    own = {"rows": chosen(training_rows), "column": training_column, "sheet": training_sheet}
+    try:
+        columns = score_columns(
+            training,
+            items,
+            learner,
+            set=assignments(set),
+            by=by,
+            stream=stream,
+            end=not no_end,
+            count=count,
+            switches=switch or (),
+            max_depth=max_depth,
+            novel=novel or (),
+            seed=seed,
+            plugins=plugin or (),
+            training_layout=own,
+            **layout,
+        )
+    except wuglab.WuglabError as error:  # its advice names keys, which here are flags
+        keys = r"`(?:language\.)?(novel|max_depth|split|sheet"
+        keys += r"|column|encoding|drop_extension)(?: =)?(?: true)?"
+        raise wuglab.WuglabError(
+            re.sub(keys, lambda key: f"`--{key[1].replace('_', '-')}", str(error))
+        ) from None
+    csv.writer(sys.stdout, lineterminator="\n").writerows(
+        [columns, *zip(*columns.values(), strict=True)]
+    )
