@@ -126,7 +126,8 @@ def tasks():
 
 def commands():
     yield "# Commands"
-    for name in (name for name in app if not name.startswith("-")):
+    names = (name for name in app if not name.startswith("-"))
+    for name in sorted(names, key=lambda name: app[name].sort_key):
         with contextlib.redirect_stdout(text := io.StringIO()):
             app.help_print(
                 [name], console=Console(width=100, color_system=None, legacy_windows=False)
