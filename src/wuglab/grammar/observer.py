@@ -1,6 +1,5 @@
 """The true probability of each token given what is remembered, computed by word class."""
 
-
 import numpy as np
 
 from wuglab import limits

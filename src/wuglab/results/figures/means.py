@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from textwrap import fill
 from typing import Any
 
@@ -12,252 +10,172 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wuglab.results import declarations
+from wuglab.results.figures.arrangement import (
+    MOST_INDIVIDUALS,
+    MOST_PANELS,
+    MOST_SERIES,
+    Arrangement,
+)
 from wuglab.results.figures.style import canvas, look, short, styled
 from wuglab.results.statistics import summarise
-from wuglab.results.values import Values
-from wuglab.ties import difference
-from wuglab.wording import as_list
 
-MOST_PANELS = 48
-MOST_SERIES = 12
-MOST_INDIVIDUALS = 60
 MOST_TICKS = 12
 
 
-@dataclass
-class Means:
-    spec: declarations.Figure
-    values: Values
-    item_tests: pd.DataFrame
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        spec, values = self.spec, self.values
-        named = [axis for axis in (spec.x, spec.colour, spec.rows, spec.columns) if axis]
-        where = {"task": spec.tasks, **spec.at}
-        rows = values.select(where, every=named)
-        if "condition" in named:
-            rows = rows[rows["condition"] != ""]
-        if spec.minus:
-            keys = [k for k in (*self._axes, "participant") if k not in spec.minus]
-            others = values.select(where | spec.minus, every=named).drop_duplicates(keys)
-            rows = rows[~rows.index.isin(others.index)].merge(others[[*keys, "value"]], on=keys)
-            rows = rows.assign(value=difference(rows["value_x"], rows["value_y"]))
-            rows = rows.assign(measure=rows["measure"] + " (difference)")
-        return rows
-
-    @property
-    def _axes(self) -> list[str]:
-        return [*self.values.factors, "checkpoint", "condition", "control", "learner", "task"]
-
-    @cached_property
-    def places(self) -> tuple[str, str | None, list[str], list[str]]:
-        """What goes along x, into colour, across the grid and down it."""
-        spec = self.spec
-        named = (spec.x, spec.colour, spec.rows, spec.columns)
-        loose = [a for a in self._axes if a not in named and self.rows[a].nunique() > 1]
-        across, down = [spec.columns] if spec.columns else [], [spec.rows] if spec.rows else []
-        if self.rows["measure"].nunique() > 1:  # different scales cannot share a panel
-            across += [axis for axis in ("learner", "task") if axis in loose]
-            loose = [axis for axis in loose if axis not in across]
-        x = spec.x or (loose.pop(0) if loose else "learner")
-        colour = spec.colour
-        if colour is None and loose:
-            colour = loose.pop(loose.index("learner") if "learner" in loose else 0)
-        if loose and not across:
-            across = [loose.pop(0)]
-        return x, colour, across, down + loose
-
-    def name(self, text: object) -> str:
-        return self.spec.labels.get(str(text)) or short(str(text).replace("_", " "))
-
-    def tag(self, axis: str, level: object) -> str:
-        factor = axis in self.values.factors or axis == "checkpoint"
-        return f"{self.name(axis)} {self.name(level)}" if factor else self.name(level)
-
-    def levels(self, axis: str) -> list[Any]:
-        """In the order that the figure or the run gives them."""
-        present = list(self.rows[axis].unique())
-        asked = self.spec.tasks if axis == "task" else as_list(self.spec.at.get(axis, []))
-        order = asked or self.values.record.factors.get(axis, [])
-        return list(dict.fromkeys([*(level for level in order if level in present), *present]))
-
-    @cached_property
-    def panels(self) -> list[dict[str, Any]]:
-        _, _, across, down = self.places
-        axes = [*down, *across]
-        ranks = {axis: self.levels(axis) for axis in axes}
-        panels = self.rows[axes].drop_duplicates().to_dict("records") if axes else [{}]
-        return sorted(panels, key=lambda panel: [ranks[axis].index(panel[axis]) for axis in axes])
-
-    @property
-    def omissions(self) -> str:
-        colour = self.places[1]
-        many = len(self.panels) > MOST_PANELS or (colour and len(self.levels(colour)) > MOST_SERIES)
-        text = (
-            " Only the first panels and series are drawn; the tables hold them all." if many else ""
-        )
-        if self.rows["participant"].max() > MOST_INDIVIDUALS:
-            text += f" The first {MOST_INDIVIDUALS} participants are drawn."
-        if self.places[0] == "checkpoint":
-            text += " A learner whose training ends sooner stays at its last value."
-        return text + " An undefined mean is marked ×." * bool(self.rows["value"].isna().any())
-
-    def draw(self) -> Figure:
-        x, colour, across, down = self.places
-        panels = self.panels[:MOST_PANELS]
-        width = len({tuple(panel[axis] for axis in across) for panel in panels})
-        width = width if down and width <= 8 else min(width, 4)
-        height = -(-len(panels) // width)
-        with styled():
-            size = (
-                (5.6, 3.5)
-                if len(panels) == 1
-                else (max(2.3 * width + 0.7, 5.6), 2.0 * height + 0.9)
-            )
-            figure = canvas(*size)
-            shared = self.rows["measure"].nunique() == 1
-            grid = figure.subplots(height, width, squeeze=False, sharey=shared).ravel()
-            legend: dict[str, Any] = {}
-            for number, (axes, panel) in enumerate(zip(grid, panels, strict=False)):
-                rows = self.rows
-                for axis, level in panel.items():
-                    rows = rows[rows[axis] == level]
-                legend |= self._panel(axes, rows, panel)
-                axes.set_title(", ".join(self.tag(axis, level) for axis, level in panel.items()))
-                if len(panels) == 1 or not shared:
-                    axes.set_ylabel(self._y_label(rows))
-                if number >= len(panels) - width and x not in ("learner", "task", "condition"):
-                    axes.set_xlabel(
-                        self.name("passes through the exposure" if x == "checkpoint" else x)
-                    )
-            for axes in grid[len(panels) :]:
-                axes.remove()
-            if len(panels) > 1 and shared:
-                figure.supylabel(self._y_label(self.rows), fontsize=9)
-            if len(legend) > 1 or (legend and colour):
-                needed = sum(len(label) + 7 for label in legend) / (14.5 * size[0])  # rows
-                columns = -(-len(legend) // math.ceil(needed if needed <= 1 else 1.3 * needed))
-                figure.legend(legend.values(), legend, loc="outside upper center", ncols=columns)
-        return figure
-
-    def _y_label(self, rows: pd.DataFrame) -> str:
-        unit = rows["measure"].iloc[0].replace("_bits", ", bits").replace("_", " ")
-        task = self.name(self.spec.tasks[0])
-        named = len(self.spec.tasks) == 1 and task not in unit
-        return self.spec.y_label or (f"{task} ({unit})" if named else unit)
-
-    def _positions(self, axes: Axes) -> tuple[dict[Any, float], float]:
-        """Where each level of x lies, and the room between neighbours."""
-        x = self.places[0]
-        levels = self.levels(x)
-        numeric = (
-            x != "checkpoint" and len(levels) > 1 and not any(isinstance(n, str) for n in levels)
-        )
-        if numeric:
-            extra = [row[x] for r in self.values.record.references for row in r.values if x in row]
-            every = [*levels, *(level for level in extra if not isinstance(level, str))]
-            logarithmic = min(every) > 0 and max(every) > max(20 * min(every), 50)
-            positions = {n: float(np.log(n) if logarithmic else n) for n in every}
-        else:
-            positions = {level: float(number) for number, level in enumerate(levels)}
-        ticks = levels[:: -(-len(levels) // (MOST_TICKS if numeric else 3 * MOST_TICKS))]
-        letters = (72 if len(self.panels) == 1 else 26) // len(ticks)  # that fit under a tick
-        names = [self.name(level) for level in ticks]
-        wrapped = [fill(name, max(letters, 1), break_long_words=False) for name in names]
-        fits = all(len(line) <= letters for name in wrapped for line in name.split("\n"))
-        style: dict[str, Any] = {} if fits else {"rotation": 35, "ha": "right"}
-        names = wrapped if fits else names
-        axes.set_xticks([positions[level] for level in ticks], names, **style)
-        spots = np.sort([positions[level] for level in levels])
-        room = float(np.diff(spots).min()) if len(levels) > 1 else 1.0
-        span = np.ptp(list(positions.values()))
-        axes.set_xlim(
-            min(positions.values()) - max(0.5 * room, 0.03 * span),
-            max(positions.values()) + max(0.5 * room, 0.03 * span),
-        )
-        return positions, room
-
-    def _panel(self, axes: Axes, rows: pd.DataFrame, panel: Mapping[str, Any]) -> dict[str, Any]:
-        x, colour, _, _ = self.places
-        positions, room = self._positions(axes)
-        series = self.levels(colour)[:MOST_SERIES] if colour else [None]
-        ordered = x == "checkpoint" or not isinstance(self.levels(x)[0], str)
-        legend = {}
-        for number, level in enumerate(series):
-            own = rows[rows[colour] == level] if colour else rows
-            if own.empty:
-                continue
-            lane = (0.4 if ordered else 0.6) * room / len(series)
-            shift = (number - (len(series) - 1) / 2) * lane
-            shifted = {level: position + shift for level, position in positions.items()}
-            label = self.tag(colour, level) if colour else self.name(own["learner"].iloc[0])
-            line = _series(axes, own, x, shifted, lane, look(number) | {"ls": "-" * ordered})
-            legend[label if colour or x != "learner" else "learners"] = line
-        tasks = list(rows["task"].unique())
-        chances = {self.values.record.tasks[task].chance for task in tasks}
-        if self.spec.minus or (len(chances) == 1 and None not in chances):
-            axes.axhline(
-                0 if self.spec.minus else chances.pop() or 0, color="0.6", lw=0.7, ls=":", zorder=0
-            )
-        if (rows["measure"] == "proportion").all():
-            axes.set_ylim(-0.04, 1.04)
-        if self.spec.stars:
-            self._stars(axes, rows, positions)
-        return legend | ({} if self.spec.minus else self._references(axes, rows, positions))
-
-    def _stars(self, axes: Axes, rows: pd.DataFrame, positions: Mapping[Any, float]) -> None:
-        x, keys = self.places[0], ["learner", "task", *self.values.factors]
-        if x not in keys:
-            return
-        cells = rows[keys].drop_duplicates().astype(object)
-        tests = self.item_tests[self.item_tests["participant"] == 1].astype(
-            dict.fromkeys(keys, object)
-        )
-        for level, p in tests.merge(cells).drop_duplicates(x, keep=False)[[x, "item_p"]].to_numpy():
-            if stars := "*" * sum(p < bound for bound in (0.05, 0.01, 0.001)):
-                axes.text(
-                    positions[level],
-                    0.99,
-                    stars,
-                    ha="center",
-                    va="top",
-                    size=8,
-                    transform=axes.get_xaxis_transform(),
+def draw_means(plot: Arrangement) -> Figure:
+    x, colour, across, down = plot.places
+    panels = plot.panels[:MOST_PANELS]
+    width = len({tuple(panel[axis] for axis in across) for panel in panels})
+    width = width if down and width <= 8 else min(width, 4)
+    height = -(-len(panels) // width)
+    with styled():
+        size = (5.6, 3.5) if len(panels) == 1 else (max(2.3 * width + 0.7, 5.6), 2.0 * height + 0.9)
+        figure = canvas(*size)
+        shared = plot.rows["measure"].nunique() == 1
+        grid = figure.subplots(height, width, squeeze=False, sharey=shared).ravel()
+        legend: dict[str, Any] = {}
+        for number, (axes, panel) in enumerate(zip(grid, panels, strict=False)):
+            rows = plot.rows
+            for axis, level in panel.items():
+                rows = rows[rows[axis] == level]
+            legend |= _panel(plot, axes, rows, panel)
+            axes.set_title(", ".join(plot.tag(axis, level) for axis, level in panel.items()))
+            if len(panels) == 1 or not shared:
+                axes.set_ylabel(_y_label(plot, rows))
+            if number >= len(panels) - width and x not in ("learner", "task", "condition"):
+                axes.set_xlabel(
+                    plot.name("passes through the exposure" if x == "checkpoint" else x)
                 )
-        axes.margins(y=0.16)
+        for axes in grid[len(panels) :]:
+            axes.remove()
+        if len(panels) > 1 and shared:
+            figure.supylabel(_y_label(plot, plot.rows), fontsize=9)
+        if len(legend) > 1 or (legend and colour):
+            needed = sum(len(label) + 7 for label in legend) / (14.5 * size[0])  # rows
+            columns = -(-len(legend) // math.ceil(needed if needed <= 1 else 1.3 * needed))
+            figure.legend(legend.values(), legend, loc="outside upper center", ncols=columns)
+    return figure
 
-    def _references(
-        self, axes: Axes, rows: pd.DataFrame, positions: Mapping[Any, float]
-    ) -> dict[str, Any]:
-        x, legend = self.places[0], {}
-        for reference in self.values.record.references:
-            points = [
-                point
-                for point in reference.values
-                if reference.scale == "same"
-                and _belongs({"task": reference.task, **point}, rows, x)
-            ]
-            placed: Sequence[Any] = [
-                (positions[p[x]], p["mean"]) for p in points if p.get(x) in positions
-            ]
-            label = short(reference.label, 60) + " †" * reference.second_hand
-            human = reference.kind == "human"
-            if placed:
-                (legend[label],) = axes.plot(
-                    *zip(*placed, strict=True),
-                    "*" if human else "D",
-                    color="black",
-                    mfc="black" if human else "none",
-                    ms=9 if human else 6,
-                    mew=0.9,
-                    zorder=5,
-                )
-            for point in points:
-                if x == "learner":
-                    legend[label] = axes.axhline(float(point["mean"]), color="black", lw=1, ls="--")
-        return legend
+
+def _y_label(plot: Arrangement, rows: pd.DataFrame) -> str:
+    unit = rows["measure"].iloc[0].replace("_bits", ", bits").replace("_", " ")
+    task = plot.name(plot.spec.tasks[0])
+    named = len(plot.spec.tasks) == 1 and task not in unit
+    return plot.spec.y_label or (f"{task} ({unit})" if named else unit)
+
+
+def _positions(plot: Arrangement, axes: Axes) -> tuple[dict[Any, float], float]:
+    """Where each level of x lies, and the room between neighbours."""
+    x = plot.places[0]
+    levels = plot.levels(x)
+    numeric = x != "checkpoint" and len(levels) > 1 and not any(isinstance(n, str) for n in levels)
+    if numeric:
+        extra = [row[x] for r in plot.values.record.references for row in r.values if x in row]
+        every = [*levels, *(level for level in extra if not isinstance(level, str))]
+        logarithmic = min(every) > 0 and max(every) > max(20 * min(every), 50)
+        positions = {n: float(np.log(n) if logarithmic else n) for n in every}
+    else:
+        positions = {level: float(number) for number, level in enumerate(levels)}
+    ticks = levels[:: -(-len(levels) // (MOST_TICKS if numeric else 3 * MOST_TICKS))]
+    letters = (72 if len(plot.panels) == 1 else 26) // len(ticks)  # that fit under a tick
+    names = [plot.name(level) for level in ticks]
+    wrapped = [fill(name, max(letters, 1), break_long_words=False) for name in names]
+    fits = all(len(line) <= letters for name in wrapped for line in name.split("\n"))
+    style: dict[str, Any] = {} if fits else {"rotation": 35, "ha": "right"}
+    names = wrapped if fits else names
+    axes.set_xticks([positions[level] for level in ticks], names, **style)
+    spots = np.sort([positions[level] for level in levels])
+    room = float(np.diff(spots).min()) if len(levels) > 1 else 1.0
+    span = np.ptp(list(positions.values()))
+    axes.set_xlim(
+        min(positions.values()) - max(0.5 * room, 0.03 * span),
+        max(positions.values()) + max(0.5 * room, 0.03 * span),
+    )
+    return positions, room
+
+
+def _panel(
+    plot: Arrangement, axes: Axes, rows: pd.DataFrame, panel: Mapping[str, Any]
+) -> dict[str, Any]:
+    x, colour, _, _ = plot.places
+    positions, room = _positions(plot, axes)
+    series = plot.levels(colour)[:MOST_SERIES] if colour else [None]
+    ordered = x == "checkpoint" or not isinstance(plot.levels(x)[0], str)
+    legend = {}
+    for number, level in enumerate(series):
+        own = rows[rows[colour] == level] if colour else rows
+        if own.empty:
+            continue
+        lane = (0.4 if ordered else 0.6) * room / len(series)
+        shift = (number - (len(series) - 1) / 2) * lane
+        shifted = {level: position + shift for level, position in positions.items()}
+        label = plot.tag(colour, level) if colour else plot.name(own["learner"].iloc[0])
+        line = _series(axes, own, x, shifted, lane, look(number) | {"ls": "-" * ordered})
+        legend[label if colour or x != "learner" else "learners"] = line
+    tasks = list(rows["task"].unique())
+    chances = {plot.values.record.tasks[task].chance for task in tasks}
+    if plot.spec.minus or (len(chances) == 1 and None not in chances):
+        axes.axhline(
+            0 if plot.spec.minus else chances.pop() or 0, color="0.6", lw=0.7, ls=":", zorder=0
+        )
+    if (rows["measure"] == "proportion").all():
+        axes.set_ylim(-0.04, 1.04)
+    if plot.spec.stars:
+        _stars(plot, axes, rows, positions)
+    return legend | ({} if plot.spec.minus else _references(plot, axes, rows, positions))
+
+
+def _stars(
+    plot: Arrangement, axes: Axes, rows: pd.DataFrame, positions: Mapping[Any, float]
+) -> None:
+    x, keys = plot.places[0], ["learner", "task", *plot.values.factors]
+    if x not in keys:
+        return
+    cells = rows[keys].drop_duplicates().astype(object)
+    tests = plot.item_tests[plot.item_tests["participant"] == 1].astype(dict.fromkeys(keys, object))
+    for level, p in tests.merge(cells).drop_duplicates(x, keep=False)[[x, "item_p"]].to_numpy():
+        if stars := "*" * sum(p < bound for bound in (0.05, 0.01, 0.001)):
+            axes.text(
+                positions[level],
+                0.99,
+                stars,
+                ha="center",
+                va="top",
+                size=8,
+                transform=axes.get_xaxis_transform(),
+            )
+    axes.margins(y=0.16)
+
+
+def _references(
+    plot: Arrangement, axes: Axes, rows: pd.DataFrame, positions: Mapping[Any, float]
+) -> dict[str, Any]:
+    x, legend = plot.places[0], {}
+    for reference in plot.values.record.references:
+        points = [
+            point
+            for point in reference.values
+            if reference.scale == "same" and _belongs({"task": reference.task, **point}, rows, x)
+        ]
+        placed: Sequence[Any] = [
+            (positions[p[x]], p["mean"]) for p in points if p.get(x) in positions
+        ]
+        label = short(reference.label, 60) + " †" * reference.second_hand
+        human = reference.kind == "human"
+        if placed:
+            (legend[label],) = axes.plot(
+                *zip(*placed, strict=True),
+                "*" if human else "D",
+                color="black",
+                mfc="black" if human else "none",
+                ms=9 if human else 6,
+                mew=0.9,
+                zorder=5,
+            )
+        for point in points:
+            if x == "learner":
+                legend[label] = axes.axhline(float(point["mean"]), color="black", lw=1, ls="--")
+    return legend
 
 
 def _series(

@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from wuglab.results import declarations, trials
+from wuglab.results.figures.arrangement import Arrangement
 from wuglab.results.figures.curves import draw_curve
-from wuglab.results.figures.means import Means
+from wuglab.results.figures.means import draw_means
 from wuglab.results.figures.states import draw_states
 from wuglab.results.statistics import summarise
 from wuglab.results.values import Values
@@ -59,7 +60,7 @@ def _plate(spec: declarations.Figure, results: "Results") -> Plate | None:
     values = results.values
     if spec.kind == "states":
         return _states(spec, values)
-    means = Means(spec, values, results.item_tests)
+    means = Arrangement(spec, values, results.item_tests)
     if means.rows.empty:
         return None
     x, colour, across, down = means.places
@@ -73,7 +74,7 @@ def _plate(spec: declarations.Figure, results: "Results") -> Plate | None:
         spec.name,
         spec.title,
         caption,
-        means.draw,
+        partial(draw_means, means),
         summarise(means.rows, keys) if spec.minus else None,
     )
 
