@@ -122,7 +122,7 @@ def test_bad_numbers(cell, message):
 
 
 def test_missing_numbers_on_request():
-    values = Table.of({"x": ["1", "NA", ""]}).numbers("x", missing=True)
+    values = Table.of({"x": ["1", "NA", ""]}).numbers("x", responses=True)
     np.testing.assert_array_equal(values, [1, np.nan, np.nan])
 
 

@@ -228,3 +228,18 @@ def test_factors_may_have_the_names_of_our_bookkeeping():
     assert len(wuglab.compare(results, human).conditions) == 2
     with pytest.raises(wuglab.WuglabError, match="cannot be called `mean`"):
         wuglab.run(study, set={"factors.mean": [1]})
+
+
+def test_the_methods_give_frequencies_and_named_levels(run):
+    study = {
+        "participants": 1,
+        "factors": {"length": {"short": 1, "long": 3}},
+        "language": {"classes": {"W": {"members": "a b", "zipf": 1}}},
+        "exposure": {"data": {"item": ["a", "b"], "n": [9, 1]}, "counts": "n", "each": "$length"},
+        "learners": {"ngram": {}},
+        "tasks": {"mean_score": {"items": "exposure"}},
+    }
+    methods = run(study).record.methods
+    assert "length (short = 1 and long = 3)" in methods
+    assert "W (a, b, with Zipfian frequencies (exponent 1))" in methods
+    assert "weighted by the column n, ‹length› times each" in methods

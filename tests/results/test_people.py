@@ -186,3 +186,30 @@ def test_missed_trials_are_counted(graded):
     )
     assert found.conditions["human"].tolist() == pytest.approx([2 / 3])
     assert "1 trial had no response" in found.reading
+
+
+def test_responses_may_be_true_or_false(graded):
+    trials = {"times": [1, 1, 2, 2], "subject": [1] * 4, "correct": ["true", "False", True, "TRUE"]}
+    assert wuglab.compare(graded, trials).conditions["human"].tolist() == [0.5, 1]
+
+
+@pytest.mark.parametrize("more", [{}, {"target": ["a", "a"]}])
+def test_people_are_matched_at_checkpoints(run, more):
+    choice = {"data": {"target": ["a"], "foil": ["b"]}, "response": "luce", "checkpoints": [0.5]}
+    study = {
+        "exposure": {"data": ["a", "b", "a", "a"]},
+        "learners": {"ngram": {"context": 1, "smoothing": "none"}},
+        "tasks": {"forced_choice": choice},
+    }
+    found = wuglab.compare(run(study), {"checkpoint": [0.5, "end"], "mean": [0.5, 0.7], **more})
+    assert found.conditions["model"].tolist() == pytest.approx([1 / 2, 3 / 4])
+
+
+def test_a_comparison_is_superseded_with_its_results(small):
+    results = wuglab.run(small)
+    wuglab.compare(results, {"kind": ["order", "frame"], "mean": [0.5, 0.6]})
+    wuglab.report(results.folder)
+    assert (results.folder / "comparisons").exists()
+    wuglab.run(small, seed=2)
+    assert not (results.folder / "comparisons").exists()
+    assert (results.folder / "previous/2/comparisons/the-data/comparison.csv").exists()

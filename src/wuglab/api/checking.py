@@ -13,6 +13,7 @@ from wuglab.learners.registry import Plugin
 from wuglab.results.record import Cue, Finding
 from wuglab.wording import counted, listing
 
+REPORT = 2.0  # seconds to start, and to write the report
 WORKER = 250e6  # bytes that a worker holds before any job
 
 
@@ -74,13 +75,16 @@ def check(
     )
     findings, cues = audit_of(plan)
     known = {training: cost for training, cost in plan.costs.items() if cost}
+    once = {training.learner.kind: cost.once for training, cost in known.items()}
     return Audit(
         pd.DataFrame(
             [finding.model_dump() for finding in findings], columns=list(Finding.model_fields)
         ),
         pd.DataFrame([cue.model_dump() for cue in cues], columns=list(Cue.model_fields)),
         plan.size,
-        sum(plan.participants(training) * seconds for training, seconds in plan.seconds.items()),
+        REPORT
+        + sum(once.values())
+        + sum(plan.participants(t) * s for t, s in plan.seconds.items()),
         WORKER + max((cost.bytes for cost in known.values()), default=0),
         sorted({training.learner.kind for training in plan.costs if training not in known}),
     )

@@ -12,7 +12,7 @@ from wuglab.experiment.document import plain
 from wuglab.files.tables import Table, read_table
 from wuglab.files.writing import write_csv
 from wuglab.results.figures.style import save
-from wuglab.results.folder import Folder
+from wuglab.results.folder import COMPARISONS, Folder
 from wuglab.results.people import compare as fitting
 from wuglab.results.people.human import VALUES, match
 from wuglab.results.results import Results
@@ -63,7 +63,7 @@ def compare(
 
 
 def comparison_folder(results: Results, name: str) -> Path:
-    return results.folder / "comparisons" / re.sub(r"\W+", "-", Path(name).stem)
+    return results.folder / COMPARISONS / re.sub(r"\W+", "-", Path(name).stem)
 
 
 def power(

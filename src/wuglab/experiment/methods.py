@@ -1,6 +1,7 @@
 """A methods paragraph, made from the settings."""
 
 from collections.abc import Iterator
+from textwrap import shorten
 from typing import Any
 
 from wuglab.experiment.document import FACTOR, Document, label
@@ -28,12 +29,19 @@ def _design(plan: Plan, version: str) -> Iterator[str]:
     people = counted(outline.participants, "participant")
     yield f"We simulated {people} for each learner{where} with wuglab {version}"
     yield f"(seed {outline.seed})."
-    if factors := [f"{name} ({listing(levels, 12)})" for name, levels in outline.levels.items()]:
+    if factors := [_levels(*factor) for factor in outline.factors.items()]:
         held = listing([f"{name} {level}" for name, level in outline.baseline.items()])
         how = f", one at a time from {held}" if held else ", fully crossed" * (len(factors) > 1)
         yield f"We varied {listing(factors)}{how}."
     if outline.counterbalance:
-        yield f"We counterbalanced {listing(list(outline.counterbalance))} over participants."
+        versions = [_levels(*factor) for factor in outline.counterbalance.items()]
+        yield f"We counterbalanced {listing(versions)} over participants."
+
+
+def _levels(name: str, levels: list[Any] | dict[str, Any]) -> str:
+    if isinstance(levels, dict):
+        levels = [f"{key} = {shorten(str(label(level)), 80)}" for key, level in levels.items()]
+    return f"{name} ({listing(list(map(label, levels)), 12)})"
 
 
 def _language(language: Document) -> Iterator[str]:
@@ -80,16 +88,26 @@ def _members(word_class: Any) -> str:
     size = (
         f"{word_class['size']} members" if "size" in word_class else _words(word_class["members"])
     )
-    return size + f" of {label(word_class.get('length'))} tokens" * (
-        word_class.get("length", 1) != 1
-    )
+    if word_class.get("length", 1) != 1:
+        size += f" of {label(word_class['length'])} tokens"
+    return ", ".join([size, *_zipf(word_class)])
+
+
+def _zipf(table: Document) -> list[str]:
+    return [f"with Zipfian frequencies (exponent {table['zipf']})"] if table.get("zipf") else []
 
 
 def _supply(table: Document) -> str:
     if "file" in table or "data" in table:
         source = f"the strings of {table['file']}" if "file" in table else "the strings listed"
+        if rows := table.get("rows"):
+            source += f" with {str(label(rows)).strip('{}')}"
+        if "counts" in table:
+            source += f", weighted by the column {table['counts']}"
         return f"{table['count']} presentations of {source}" if "count" in table else source
     rule = table.get("rule", "the language")
+    if "max_length" in table:
+        rule = f"{rule}, of up to {table['max_length']} tokens"
     return (
         f"{table['count']} strings drawn from {rule}"
         if "count" in table
@@ -103,9 +121,7 @@ def _exposure(exposure: Any) -> Iterator[str]:
     for number, phase in enumerate(exposure.get("phases") or [exposure]):
         details = [f"{phase.get('each')} times each"] * ("each" in phase)
         details += ["in exact proportions"] * (phase.get("sampling") == "exact")
-        details += [f"with Zipfian frequencies (exponent {phase.get('zipf')})"] * bool(
-            phase.get("zipf")
-        )
+        details += _zipf(phase)
         details += ["without immediate repeats"] * (phase.get("immediate_repeats") is False)
         details += [f"in each of {phase.get('blocks')} blocks"] * (phase.get("blocks", 1) != 1)
         details += [f"{phase.get('per_sequence')} to a sequence"] * (
@@ -118,7 +134,7 @@ def _exposure(exposure: Any) -> Iterator[str]:
 
 
 def _learners(plan: Plan, spelt: Document) -> Iterator[str]:
-    for name in dict.fromkeys(entry.learner for entry in plan.entries if not entry.control):
+    for name in plan.learners:
         learners = [setting.cell.learners[name] for setting in plan.settings]
         idle = {"kind", "optional", *set.intersection(*(learner.idle for learner in learners))}
         settings = [

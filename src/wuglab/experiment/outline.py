@@ -113,7 +113,8 @@ class Outline(Settings):
                 or name[0] == "_"
             ):
                 raise WuglabError(
-                    f"a factor cannot be called `{name}`. Choose another single word."
+                    f"a factor cannot be called `{name}`. Choose another single word, "
+                    "which no other factor and no column of the results has."
                 )
             if len(_named(levels)) < len(levels):
                 raise WuglabError(f"the factor `{name}` repeats a level.")

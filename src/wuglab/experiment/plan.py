@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wuglab import limits
 from wuglab.errors import WuglabError, located, nearest
@@ -63,7 +63,10 @@ class Plan:
     entries: list[Entry] = field(default_factory=list)
     settings: list[Setting] = field(default_factory=list)  # of the main run
     tasks: dict[str, Task] = field(default_factory=dict)
-    conditions: dict[str, None] = field(default_factory=dict)  # that the tasks give values by
+    # By task and control, under the default reading: each cell, and what it gives values by.
+    conditions: dict[tuple[str, Any], list[tuple[dict[str, Level], list[str]]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
     costs: dict[Training, Cost | None] = field(default_factory=dict)
     seconds: dict[Training, float] = field(default_factory=dict)  # forecast for one job
     tests: dict[Training, dict[str, tuple[Test, set[range]]]] = field(default_factory=dict)
@@ -171,7 +174,10 @@ class Plan:
             if (rehearsal := self._rehearsals.get((given, learner.measure))) is None:
                 rehearsal = rehearse(task_name, task, learner.measure, draw)
                 self._rehearsals[given, learner.measure] = rehearsal
-                self.conditions |= dict.fromkeys(rehearsal.conditions)
+            if setting.reading == DEFAULT:
+                self.conditions[task_name, setting.control].append(
+                    (setting.labels, rehearsal.conditions)
+                )
             test = Test(digest(key, given), task, materials)
             if test.key not in tests:
                 with located(unable):
@@ -212,6 +218,11 @@ class Plan:
             meant = nearest(name, self._used, 0.7)
             fix = f"Did you mean `{meant}`?" if meant else "Use it, or remove it."
             raise WuglabError(f'the factor `{name}` is never used as "${name}". {fix}')
+
+    @property
+    def learners(self) -> list[str]:
+        """Those of the main run."""
+        return _active(self.experiment.outline)
 
     def participants(self, training: Training) -> int:
         return len(set().union(*set().union(*(r for _, r in self.tests[training].values()))))

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,7 +10,8 @@ from typing import Any, Protocol
 import tomli_w
 
 from wuglab.audit.audit import audit
-from wuglab.errors import WuglabError, hint
+from wuglab.errors import WuglabError
+from wuglab.experiment.cautions import cautions
 from wuglab.experiment.document import flattened
 from wuglab.experiment.fingerprints import digest
 from wuglab.experiment.methods import methods
@@ -20,7 +21,7 @@ from wuglab.files.writing import atomic
 from wuglab.results.folder import Folder
 from wuglab.results.record import Cue, Finding, Record, TaskNote
 from wuglab.results.store import Store
-from wuglab.wording import as_list, counted, described, listing
+from wuglab.wording import counted, described, listing
 
 # Keys that say nothing about how a stored value came to be.
 INERT = (
@@ -53,34 +54,7 @@ def audit_of(plan: Plan) -> tuple[list[Finding], list[Cue]]:
         draw = materials.draw(plan.experiment.outline.seed, first.participants[0])
         cells.append((described(shared), draw, first.cell.tasks))
     findings, cues = audit(cells)
-    return [*_untested(plan), *findings], cues
-
-
-def _untested(plan: Plan) -> Iterator[Finding]:
-    """Claims that name a level, condition or checkpoint that this run does not have."""
-    outline = plan.experiment.outline
-    known: dict[str, list[Any]] = {**outline.levels, "condition": ["", *plan.conditions]}
-    known["checkpoint"] = [
-        "end",
-        *(point for task in plan.tasks.values() for point in task.checkpoints),
-    ]
-    lacking = defaultdict(list)
-    for claim in outline.claims:
-        named = [
-            (k, v)
-            for where in (*claim.choices, claim.minus or {})
-            for k, v in where.items()
-            if k in known
-        ]
-        for key, level in ((k, one) for k, v in named for one in as_list(v)):
-            if level not in known[key]:
-                fix = f" {hint(str(level), plan.conditions)}" * (key == "condition")
-                lacking[f"the run has no {key} `{level}`.{fix}"].append(f"`{claim.name}`")
-                break
-    for reason, names in lacking.items():
-        yield Finding(
-            where=f"claim{'s' * (len(names) > 1)} {listing(names)}", kind="untested", text=reason
-        )
+    return [*cautions(plan), *findings], cues
 
 
 def record_of(plan: Plan) -> Record:
@@ -101,7 +75,12 @@ def record_of(plan: Plan) -> Record:
         factors=outline.levels,
         readings=plan.readings,
         tasks={
-            n: TaskNote(kind=t.kind, description=t.describe(), chance=t.chance)
+            n: TaskNote(
+                kind=t.kind,
+                description=t.describe(),
+                chance=t.chance,
+                difference=getattr(t, "difference", {}),
+            )
             for n, t in plan.tasks.items()
         },
         entries=plan.entries,

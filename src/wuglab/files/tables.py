@@ -23,6 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS, *JSON_LINES)
 TOTALS = ("total", "totals", "grand total", "sum")
 GLANCE = int(1.1 * limits.VOCABULARY.most)  # rows
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+RESPONSES = dict.fromkeys(MISSING, np.nan) | {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +72,13 @@ class Table:
             )
         return self.columns[key]
 
-    def numbers(self, name: str, missing: bool = False) -> np.ndarray:
-        """A column as floats. With `missing`, an empty cell or `NA` is NaN and no error."""
+    def numbers(self, name: str, responses: bool = False) -> np.ndarray:
+        """A column as floats. `responses` may be true or false, and NaN if empty or `NA`."""
         cells = self.column(name)
-        texts = [t for t in dict.fromkeys(cells) if not (missing and t.lower() in MISSING)]
+        words = RESPONSES if responses else {}
+        texts = [text for text in dict.fromkeys(cells) if text.lower() not in words]
         values = read_numerals(texts, lambda t: f"{self.place(cells.index(t))}, column `{name}`")
-        return np.array([values.get(cell, np.nan) for cell in cells], float)
+        return np.array([values[c] if c in values else words[c.lower()] for c in cells], float)
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows with these numbers, counted from 0."""
@@ -134,7 +136,7 @@ def _ends_in_total(table: Table) -> bool:
     for key, text in last.items():
         if read_numeral(text, ".") or read_numeral(text, ","):
             with suppress(WuglabError):
-                *parts, total = table.numbers(key, missing=True)
+                *parts, total = table.numbers(key, responses=True)
                 if np.isclose(np.nansum(parts), total, rtol=1e-3):
                     return True
     return False

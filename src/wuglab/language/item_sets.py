@@ -138,11 +138,13 @@ class ItemSet(Supply):
         return drawn.take(np.resize(rows, count))
 
     def _pairs(self, dialect: Dialect, rng: np.random.Generator) -> Items:
-        if dialect.source.grammar_text is not None or not self.count:
+        if dialect.source.grammar_text is not None:
             raise WuglabError(
-                "a `foil` rule needs `language.rules` and a `count` of pairs. "
+                "a `foil` rule needs `language.rules`. "
                 "With a grammar, use `violation`, or a second set of items."
             )
+        if not self.count:
+            raise WuglabError("a `foil` rule draws pairs. Say how many, with `count`.")
         versions = []
         for role, rule in zip(ROLES, (self.rule, self.foil), strict=True):
             version, *others = dialect.alternatives(rule)

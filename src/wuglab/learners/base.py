@@ -40,6 +40,7 @@ class Cost(NamedTuple):
 
     seconds: float
     bytes: float
+    once: float = 0  # seconds to load its libraries and compile, whatever the participants
 
 
 class Model(Protocol):

@@ -127,6 +127,8 @@ def _judge_cell(claim: Claim, rows: list[pd.DataFrame]) -> Judgement:
     elif difference(effects.max(), effects.min()):
         half = float(half_width(effects.std(ddof=1), len(effects)))
         low, high = estimate - half, estimate + half
+        if len(rows) == 1 and not claim.trend and (rows[0]["measure"] == "proportion").all():
+            low, high = max(low, 0.0), min(high, 1.0)
     return Judgement(verdict(claim, low, high), estimate, low, high, 0)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from wuglab.results.claims import deciding_choices
 from wuglab.results.declarations import DEFAULT, Claim
+from wuglab.results.record import CAUTION, UNTESTED
 from wuglab.ties import difference
 from wuglab.wording import counted, described, listing
 
@@ -69,8 +70,10 @@ def opening(results: "Results") -> Iterator[Sentence]:
             text = f"{claim.text.rstrip('.') or claim.name} ({where}{kind}{figures})."
             yield Sentence(str(verdict), f"{lead}:", text)
     for finding in results.record.findings:
-        if finding.kind == "untested":
+        if finding.kind == UNTESTED:
             yield Sentence("", "Not tested:", f"{finding.where}, since {finding.text}")
+        elif finding.kind == CAUTION:
+            yield Sentence("", "Note:", f"for {finding.where}, {finding.text}")
     yield from _undefined(results)
 
 

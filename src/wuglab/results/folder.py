@@ -1,5 +1,6 @@
 """A results folder: it belongs to one experiment, and nothing in it is ever lost."""
 
+import filecmp
 import json
 import shutil
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from wuglab.files.writing import atomic
 from wuglab.results.record import FORMAT, Record
 
 RECORD = "record.json"
+COMPARISONS = "comparisons"
 TABLES = ("summary.csv", "participants.csv", "claims.csv", "trials.parquet", "trials.csv")
 OUTPUTS = (*TABLES, "report.html", "experiment.toml", RECORD)
 
@@ -96,6 +98,8 @@ class Folder:
             self.note(written=sorted({*old, *new}))
             previous = self.path / "previous"
             numbers = [int(p.name) for p in previous.glob("*") if p.name.isdecimal()]
+            if RECORD in old and not filecmp.cmp(self.path / RECORD, staging / RECORD, False):
+                old += [COMPARISONS] * (self.path / COMPARISONS).is_dir()  # of the old results
             # The record goes first and comes last: while it is here, the outputs are its own.
             _move(
                 sorted(old, key=RECORD.__ne__),

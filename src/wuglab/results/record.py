@@ -6,6 +6,7 @@ from wuglab.results.declarations import Claim, Figure, Level, Reference
 from wuglab.settings import Settings
 
 FORMAT = 1
+UNTESTED, CAUTION = "untested", "caution"  # the kinds of finding that a report opens with
 
 
 class Entry(Settings):
@@ -31,6 +32,7 @@ class TaskNote(Settings):
     kind: str
     description: str
     chance: float | None
+    difference: dict[str, list[str]] = {}  # of a contrast: its condition, and the two levels
 
 
 class Finding(Settings):

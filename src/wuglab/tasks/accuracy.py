@@ -6,6 +6,7 @@ import numpy as np
 from wuglab.corpus import Labels
 from wuglab.learners.base import Measure
 from wuglab.tasks.base import (
+    MOST_LEVELS,
     Responses,
     Sitting,
     Task,
@@ -21,7 +22,7 @@ class Accuracy(Task):
     """Prediction accuracy. The value is the share of tokens that the model predicted.
 
     A prediction is right when the strongest output unit of every feature is the right one. Tied
-    maxima share the credit. Values by condition include each position scored.
+    maxima share the credit. Values by condition include each position scored, up to the 20th.
     """
 
     kind: ClassVar[str] = "accuracy"
@@ -49,9 +50,15 @@ class Accuracy(Task):
             right *= wanted / strongest.sum(axis=1)
         rows, positions = layout.owners[chosen], layout.positions[chosen] + 1
         conditions = {name: column[rows] for name, column in items.conditions.items()}
-        conditions["position"] = Labels.of(map(str, positions))
+        places = Labels.of(map(str, positions))
+        means = self.by_condition(right, conditions | {"position": places})
+        early = positions <= MOST_LEVELS
+        if self.by is None and early.any() and not early.all():  # however long the longest item
+            means |= self.by_condition(
+                right[early], {"position": Labels.of(places[early].tolist())}
+            )
         trials = item_columns(items, rows) | {"position": positions, "value": right}
-        return Responses(right.mean(), trials, self.by_condition(right, conditions))
+        return Responses(right.mean(), trials, means)
 
     def describe(self) -> str:
         where = f" at position {listing(self.positions)}" if self.positions else ""

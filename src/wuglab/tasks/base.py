@@ -20,6 +20,9 @@ Columns = dict[str, np.ndarray | Labels]
 Selection = dict[str, str | int | list[str | int]]
 
 
+MOST_LEVELS = 20
+
+
 class Stimuli(Protocol):
     """One participant's stimuli."""
 
@@ -90,7 +93,7 @@ class Task(Settings, ABC):
     """For a learner that carries state: start from its last in training, or from zero."""
     by: list[str] | None = None
     """Conditions to report values by, singly and crossed. By default, singly, every condition
-    that has from 2 to 20 levels."""
+    that has up to 20 levels."""
     checkpoints: list[NonNegativeFloat] = []
     """Also test after this many passes through the exposure, such as `[0.5, 1, 50]`."""
     learners: list[str] | None = None
@@ -169,7 +172,7 @@ class Task(Settings, ABC):
     ) -> dict[str, float]:
         """Mean values under labels such as `grammatical=yes, length=long`."""
         if self.by is None:
-            groups = [[n] for n, c in conditions.items() if 1 < len(c.levels) <= 20]
+            groups = [[n] for n, c in conditions.items() if len(c.levels) <= MOST_LEVELS]
         else:
             conditions = {name: find_condition(conditions, name) for name in self.by}
             groups = [[name] for name in self.by] + [self.by] * (len(self.by) > 1)

@@ -50,9 +50,19 @@ class Contrast(Scored):
         others.sort(key=lambda column: -len(column.levels))
         order = np.lexsort([items.numbers, *(column.codes for column in others), items.sets])
         first, second = (order[items.where({name: level})[order]] for level in levels)
-        if not np.array_equal(items.sets[first], items.sets[second]):
+        sizes = np.bincount(items.sets)
+        counts = [np.bincount(items.sets[side], minlength=len(sizes)) for side in (first, second)]
+        faulty = np.flatnonzero(counts[0] != counts[1])
+        if not len(faulty):  # a set that lacks items may pair what the full sets keep apart
+            full = sizes[items.sets[first]] == sizes.max()
+            for column in others:
+                if not (differ := column.codes[first] != column.codes[second])[full].any():
+                    faulty = np.append(faulty, items.sets[first][differ])
+        if len(faulty):
+            text = items.texts[np.flatnonzero(items.sets == faulty[0])].tolist()[0]
             raise WuglabError(
-                f"each matched set needs as many `{levels[0]}` as `{levels[1]}` items."
+                f"in the matched set of `{text[:60]}`, not every `{levels[0]}` item has a "
+                f"`{levels[1]}` item that is otherwise alike. Complete the set, or remove it."
             )
         presented = np.argsort(first)
         return first[presented], second[presented]
@@ -106,7 +116,7 @@ class Contrast(Scored):
 
 
 def _student(effect: float, one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
-    """Student's two-sample t over items."""
+    """Student's unpaired t over items."""
     freedom = len(one) + len(other) - 2
     if freedom < 1:
         return np.nan, np.nan

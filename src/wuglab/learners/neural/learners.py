@@ -78,7 +78,7 @@ class Neural(Learner):
         if self.context != "unlimited":
             steps, width = min(steps, (self.updates or steps) * self.batch), self.context
         weights = self._weights(world)
-        return Cost(0.1 + steps * (width * (2e-6 + 5e-11 * weights)), 3e8 + 40 * weights)
+        return Cost(0.1 + steps * (width * (2e-6 + 5e-11 * weights)), 3e8 + 40 * weights, 5)
 
     def device(self) -> str:
         if find_spec("jax_plugins") is None:  # JAX finds a GPU only through a plug-in

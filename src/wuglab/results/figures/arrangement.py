@@ -1,5 +1,7 @@
 """Which values a figure shows, and which labels go along x, into colour and into panels."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +19,18 @@ MOST_SERIES = 12
 MOST_INDIVIDUALS = 60
 
 
+def varied_conditions(rows: pd.DataFrame) -> list[str]:
+    """Those among `rows`, without any that has one level and so only repeats the headline."""
+    labels = [label for label in rows["condition"].unique() if label]
+    names = [re.sub(r"=[^,]*", "", label) for label in labels]
+    counts = Counter(names)
+    return [
+        label
+        for label, name in zip(labels, names, strict=True)
+        if counts[name] > 1 or name == label
+    ]
+
+
 @dataclass
 class Arrangement:
     spec: declarations.Figure
@@ -29,8 +43,8 @@ class Arrangement:
         named = [axis for axis in (spec.x, spec.colour, spec.rows, spec.columns) if axis]
         where = {"task": spec.tasks, **spec.at}
         rows = values.select(where, every=named)
-        if "condition" in named:
-            rows = rows[rows["condition"] != ""]
+        if "condition" in named and "condition" not in where:
+            rows = rows[rows["condition"].isin(varied_conditions(rows))]
         if spec.minus:
             keys = [k for k in (*self._axes, "participant") if k not in spec.minus]
             others = values.select(where | spec.minus, every=named).drop_duplicates(keys)
@@ -94,4 +108,4 @@ class Arrangement:
             text += f" The first {MOST_INDIVIDUALS} participants are drawn."
         if self.places[0] == "checkpoint":
             text += " A learner whose training ends sooner stays at its last value."
-        return text + " An undefined mean is marked ×." * bool(self.rows["value"].isna().any())
+        return text

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from wuglab.results.figures.arrangement import (
     MOST_INDIVIDUALS,
@@ -50,7 +51,10 @@ def draw_means(plot: Arrangement) -> Figure:
             axes.remove()
         if len(panels) > 1 and shared:
             figure.supylabel(_y_label(plot, plot.rows), fontsize=9)
-        if len(legend) > 1 or (legend and colour):
+        legend = legend if len(legend) > 1 or colour else {}
+        if plot.rows["value"].isna().any():
+            legend["undefined mean"] = Line2D([], [], ls="", marker="x", color="black")
+        if legend:
             needed = sum(len(label) + 7 for label in legend) / (14.5 * size[0])  # rows
             columns = -(-len(legend) // math.ceil(needed if needed <= 1 else 1.3 * needed))
             figure.legend(legend.values(), legend, loc="outside upper center", ncols=columns)
@@ -194,7 +198,8 @@ def _series(
     means = summarise(rows, [x])
     means = means.assign(at=[positions[level] for level in means[x]]).sort_values("at")
     gaps = means.loc[means["mean"].isna(), "at"]
-    axes.plot(gaps, [0.03] * len(gaps), "x", color=colour, transform=axes.get_xaxis_transform())
+    on_the_axis: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+    axes.plot(gaps, [0] * len(gaps), "x", color=colour, zorder=5, **on_the_axis)
     axes.vlines(means["at"], means["ci_low"], means["ci_high"], colour, lw=1.4, zorder=3)
     return axes.plot(
         means["at"], means["mean"], lw=1.3, ms=4.5, mec="white", mew=0.4, zorder=4, **style

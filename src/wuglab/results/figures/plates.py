@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from wuglab.results import declarations, trials
-from wuglab.results.figures.arrangement import Arrangement
+from wuglab.results.figures.arrangement import Arrangement, varied_conditions
 from wuglab.results.figures.curves import draw_curve
 from wuglab.results.figures.means import draw_means
 from wuglab.results.figures.states import draw_states
@@ -119,7 +119,7 @@ def _defaults(values: Values) -> Iterator[declarations.Figure]:
             yield figure(name=name)
         if note.kind == "hidden_states":
             yield figure(name=f"{name}-states", kind="states", caption="")
-        elif 2 < rows["condition"].nunique() <= 25:
+        elif 2 <= len(varied_conditions(rows)) < 25:
             yield figure(
                 name=f"{name}-by-condition",
                 x="condition",

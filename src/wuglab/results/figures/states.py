@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wuglab.results.figures.style import canvas, look, short, styled
+from wuglab.results.figures.style import canvas, look, name_points, short, styled
 
 MOST_POINTS = 2000
-MOST_LABELS = 60
 
 
 def draw_states(panels: list[tuple[str, pd.DataFrame]], labels: dict[str, str]) -> Figure:
@@ -45,16 +43,12 @@ def draw_states(panels: list[tuple[str, pd.DataFrame]], labels: dict[str, str]) 
 
 
 def _label(axes: Axes, trials: pd.DataFrame) -> None:
-    """Name each token in each position once, unless that would cover another name."""
+    """Name each token in each position once."""
     points = trials[["component_1", "component_2"]]
     firsts = points.groupby([trials["position"], trials["token"]], observed=True).first()
     room = (points.max() - points.min()).to_numpy() * [0.06, 0.04]
-    placed: list[np.ndarray] = []
-    for (position, token), point in zip(firsts.index, firsts.to_numpy(), strict=True):
-        if len(placed) < MOST_LABELS and all((abs(spot - point) > room).any() for spot in placed):
-            placed.append(point)
-            name = f"{short(token, 12)}{_subscript(position)}"
-            axes.annotate(name, point, (3, 3), textcoords="offset points", size=8)
+    names = (f"{short(token, 12)}{_subscript(position)}" for position, token in firsts.index)
+    name_points(axes, names, firsts.to_numpy(), room)
 
 
 def _subscript(number: int) -> str:

@@ -1,20 +1,24 @@
 """One look for every figure."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7F7F7F"]
 MARKERS = "os^vDPX<>h"
 GOOD, BAD, NEITHER = COLOURS[0], COLOURS[1], COLOURS[-1]
 VERDICTS = {"holds": (GOOD, "o"), "fails": (BAD, "X"), "unclear": (NEITHER, "s")}
+MOST_NAMES = 60
 STYLE: Any = {
     "text.parse_math": False,  # `$x$` is an item, not mathematics
     "text.usetex": False,
@@ -53,6 +57,15 @@ def look(series: int) -> dict[str, Any]:
 
 def short(text: object, most: int = 48) -> str:
     return str(text) if len(str(text)) <= most else f"{str(text)[: most - 1]}…"
+
+
+def name_points(axes: Axes, names: Iterable[str], points: np.ndarray, room: ArrayLike) -> None:
+    """Name each point, unless one already named lies within `room` of it across and up."""
+    placed: list[np.ndarray] = []
+    for name, point in zip(names, points, strict=True):
+        if len(placed) < MOST_NAMES and all((abs(spot - point) > room).any() for spot in placed):
+            placed.append(point)
+            axes.annotate(name, point, (3, 3), textcoords="offset points", size=7.5)
 
 
 def png(figure: Figure) -> bytes:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wuglab.results.figures.style import canvas, look, short, styled
+from wuglab.results.figures.style import canvas, look, name_points, short, styled
 from wuglab.results.people.human import Human
 from wuglab.results.statistics import bootstrap, correlation, half_width
 from wuglab.ties import difference
@@ -50,14 +50,14 @@ class Comparison:
                 axes.vlines(rows["model"], rows["human_ci_low"], rows["human_ci_high"], "0.7", lw=1)
                 axes.plot(rows["model"], rows["human"], ls="", **look(number))
                 if len(rows) <= 10:
-                    for row in rows.dropna(subset="model").itertuples():
-                        axes.annotate(
-                            short(re.sub(r"(^|(?<=, ))\S+[ =]", "", row.condition), 22),
-                            (row.model, row.human),
-                            (4, 3),
-                            textcoords="offset points",
-                            size=7,
-                        )
+                    known = rows.dropna(subset="model")
+                    names = [
+                        short(re.sub(r"(^|(?<=, ))\S+[ =]", "", c), 22) for c in known["condition"]
+                    ]
+                    points = known[["model", "human"]]
+                    span = (points.max() - points.min()).to_numpy()
+                    room = span * [0.05 * max(map(len, names), default=0), 0.09]
+                    name_points(axes, names, points.to_numpy(), room)
                 if not self.listening and fit["measure"] == "proportion":
                     axes.axline((0.5, 0.5), slope=1, color="0.6", lw=0.7, ls=":")
                 score = f", r = {fit['r']:.2f}" if not self.listening and pd.notna(fit["r"]) else ""
@@ -82,6 +82,7 @@ def compare(human: Human, novelty: bool = True) -> Comparison:
     means = people.mean(axis=1)
     margins = half_width(people.std(axis=1), people.count(axis=1))
     ceiling = noise_ceiling(people.to_numpy())
+    bounds = (0, 1) if human.scale == "proportion" else (-np.inf, np.inf)
     fits, conditions = [], []
     for learner, rows in human.model.groupby("learner", sort=False):
         rows = rows.set_index("condition").reindex(means.index)
@@ -93,8 +94,8 @@ def compare(human: Human, novelty: bool = True) -> Comparison:
                     "condition": means.index,
                     "model": ours,
                     "human": theirs,
-                    "human_ci_low": theirs - margins,
-                    "human_ci_high": theirs + margins,
+                    "human_ci_low": np.clip(theirs - margins, *bounds),
+                    "human_ci_high": np.clip(theirs + margins, *bounds),
                 }
             )
         )

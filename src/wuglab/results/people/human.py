@@ -1,23 +1,22 @@
 """Reading human data, and matching its rows to a run's conditions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from wuglab.columns import ITEMS, ORDER, RESPONSES
-from wuglab.errors import WuglabError, hint
-from wuglab.files.grid import key_of
+from wuglab.errors import WuglabError
 from wuglab.files.tables import Table
 from wuglab.results import trials
-from wuglab.results.values import Values, matching
+from wuglab.results.people.keys import PARTICIPANTS, keys_of, level_text, tasks_of
+from wuglab.results.values import MAIN_RUN, Values, matching
 from wuglab.wording import counted, listing
 
 CORRECT = ("correct", "accuracy", "proportion_correct")
 LISTENING = ("listening_time", "looking_time")
 VALUES = ("mean", "value", *CORRECT, *LISTENING, "proportion", "endorsed", "response", "rating")
-PARTICIPANTS = ("participant", "subject", "participant_id", "subject_id", "id")
 
 
 @dataclass(frozen=True)
@@ -47,20 +46,21 @@ def match(
             f"{table.name}: no column of results. Call it `mean`, or name it with `--value`."
         )
     who = next(filter(table.find, PARTICIPANTS), None)
-    numbers = table.numbers(column, missing=bool(who))  # a trial may have had no response
-    tasks = _tasks(table, values, task)
-    factors, labels, keys = _keys(table, values, tasks, by, column)
+    numbers = table.numbers(column, responses=bool(who))  # a trial may have had no response
+    tasks = tasks_of(table, values, task)
+    factors, labels, keys = keys_of(table, values, tasks, by, column)
     if labels:
         held = {f: level for f, level in values.record.baseline.items() if f not in factors}
+        held |= {label: usual for label, usual in MAIN_RUN.items() if label not in keys}
         model = _from_trials(values, {"task": tasks, **held}, correct=table.find(column) in CORRECT)
     else:
         model = values.select({"task": tasks}, every=keys)
-    ours = pd.DataFrame({key: list(map(_text, model[key])) for key in keys}, model.index)
-    theirs = pd.DataFrame({key: list(map(_text, table.column(key))) for key in keys})
+    ours = pd.DataFrame({key: list(map(level_text, model[key])) for key in keys}, model.index)
+    theirs = pd.DataFrame({key: list(map(level_text, table.column(key))) for key in keys})
     if "condition" in keys and not labels:  # `words` stands for `set=words`
-        full = {
-            label.rpartition("=")[2]: label for label in ours["condition"] if label.count("=") == 1
-        }
+        single = {label for label in ours["condition"] if label.count("=") == 1}
+        uses = Counter(label.partition("=")[2] for label in single)
+        full = {level: label for label in single if uses[level := label.partition("=")[2]] == 1}
         theirs["condition"] = [full.get(label, label) for label in theirs["condition"]]
     names, known = _names(theirs), _names(ours)
     _refuse_unmatched(table, names, set(known))
@@ -85,56 +85,48 @@ def match(
     rows = pd.DataFrame(
         {"condition": names, "participant": table.column(who) if who else "", "value": numbers}
     )
+    reading = f"Compared `{column}` with {listing(tasks)}, by {listing(keys)}"
+    for contrasted in (values.record.tasks[name].difference for name in tasks):
+        for name, levels in contrasted.items():
+            if table.find(name):
+                if len(tasks) > 1 or scale == "seconds":
+                    raise WuglabError(
+                        f"{table.name}: to subtract the levels of `{name}`, as the contrast does, "
+                        "choose one `--task` and pass `--scale other`."
+                    )
+                rows, scale = _subtracted(table, rows, name, levels), "other"
+                reading += f", as {name} {levels[0]} minus {levels[1]}"
     pooled = [
         f
         for f, levels in values.record.factors.items()
         if len(levels) > 1 and f not in (*factors, *values.record.baseline)
     ]
-    reading = f"Compared `{column}` with {listing(tasks)}, by {listing(keys)}"
     reading += f", averaged over {listing(pooled)}" * bool(pooled) + "."
+    if not who and (repeats := int(rows["condition"].duplicated().sum())):
+        reading += (
+            f" {counted(repeats, 'row')} shared a condition with another, so their mean was taken."
+        )
     if missed := int(np.isnan(numbers).sum()):
         reading += f" {counted(missed, 'trial')} had no response."
     return Human(rows.dropna(), means.reset_index().astype({"learner": str}), scale, reading)
 
 
-def _keys(
-    table: Table, values: Values, tasks: list[str], by: Sequence[str], column: str
-) -> tuple[list[str], list[str], list[str]]:
-    """The factors to match on, the columns of trials, and all keys together."""
-    offered = {n for entry in values.record.entries if entry.task in tasks for n in entry.columns}
-    offered -= {*ORDER, *RESPONSES, table.find(column)}
-    possible = list(dict.fromkeys(["task", *values.factors, *sorted(offered), "condition"]))
-    for name in by:
-        if key_of(name) not in map(key_of, possible):
-            raise WuglabError(
-                f"this run has no factor or condition `{name}`. {hint(name, possible)}"
-            )
-    keys = (
-        [name for name in possible if key_of(name) in map(key_of, by)]
-        if by
-        else list(filter(table.find, possible))
+def _subtracted(table: Table, rows: pd.DataFrame, name: str, levels: list[str]) -> pd.DataFrame:
+    """Each participant's difference between two levels, in each condition."""
+    sides = np.array(list(map(level_text, table.column(name))))
+    first, second = (
+        rows[sides == level_text(level)]
+        .groupby(["condition", "participant"], sort=False)["value"]
+        .mean()
+        for level in levels
     )
-    if not by and offered.intersection(keys) - ITEMS:  # conditions come before single items
-        keys = [key for key in keys if key not in ITEMS]
-    labels = [key for key in keys if key in offered]
-    keys = [key for key in keys if key != "condition" or key in labels or not labels]
-    for factor, levels in values.record.factors.items() if not by else ():
-        for other in table.columns.keys() - {*map(key_of, keys), *PARTICIPANTS, table.find(column)}:
-            if (
-                factor not in keys
-                and len(levels) > 1
-                and set(map(_text, set(table.columns[other]))) == set(map(_text, levels))
-            ):
-                raise WuglabError(
-                    f"{table.name}: `{other}` has the levels of the factor `{factor}`."
-                    " Rename it, or say what to match on with `--by`."
-                )
-    if not keys:
-        known = listing([f"`{name}`" for name in possible], 10)
+    differences = (first - second).dropna()
+    if set(rows["condition"]) - set(differences.index.get_level_values("condition")):
         raise WuglabError(
-            f"{table.name}: no column says which condition a row is. This run has {known}."
+            f"{table.name}: the task subtracts {name} `{levels[1]}` from `{levels[0]}`, so each "
+            "condition needs both, from the same participant."
         )
-    return [key for key in keys if key in values.factors], labels, keys
+    return differences.reset_index()
 
 
 def _refuse_percentages(table: Table, column: str, numbers: np.ndarray) -> None:
@@ -149,23 +141,10 @@ def _refuse_percentages(table: Table, column: str, numbers: np.ndarray) -> None:
         )
 
 
-def _tasks(table: Table, values: Values, task: str | None) -> list[str]:
-    ran = list(values.headline["task"].unique())
-    if task is not None and task not in ran:
-        raise WuglabError(f"this run has no task `{task}`. {hint(task, ran)}")
-    if task is None and len(ran) > 1 and not table.find("task"):
-        declared = {r.task for r in values.record.references if r.kind == "human"}
-        if len(declared) != 1:
-            raise WuglabError(
-                f"this run has several tasks: {listing(ran, 8)}. Choose one with `--task`."
-            )
-        return list(declared)
-    return [task] if task else ran
-
-
 def _from_trials(values: Values, where: dict, correct: bool) -> pd.DataFrame:
-    sittings = matching(values.main_sittings, where)
+    sittings = matching(values.sittings, where)
     rows = trials.frame(values, sittings).astype({"learner": str, "task": str})
+    rows["checkpoint"] = rows["checkpoint"].astype(object).fillna("end")
     if "endorsed" in rows and not correct:
         rows["value"] = rows["endorsed"].fillna(rows["value"])
     rows["value"] = rows["value"].where(np.isfinite(rows["value"]))
@@ -173,17 +152,6 @@ def _from_trials(values: Values, where: dict, correct: bool) -> pd.DataFrame:
         ["learner", "task"]
     )
     return rows.merge(scales, on=["learner", "task"], suffixes=("_item", ""))
-
-
-def _text(level: object) -> str:
-    """A level as it may be typed: 4, 4.0 and 4,0 are one number, and so are TRUE and true."""
-    text = " ".join(str(level).split())
-    if text.casefold() in ("true", "false"):
-        return text.casefold()
-    whole, point, fraction = text.replace(",", ".").partition(".")
-    if point and whole.lstrip("-").isdecimal() and fraction.isdecimal():
-        return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
-    return text
 
 
 def _names(levels: pd.DataFrame) -> list[str]:

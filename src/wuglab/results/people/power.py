@@ -96,6 +96,8 @@ def _claimed(values: Values) -> Iterator[Effect]:
     for claim in values.record.claims:
         if claim.minus is None or claim.trend or claim.each or claim.statistic != "mean":
             continue
+        if "learner" in claim.minus:  # no two groups of people are these two
+            continue
         for learner in claim.learners or values.headline["learner"].unique():
             if rows := sides(values, claim, learner, DEFAULT):
                 one, other = (per_participant(claim, side) for side in rows)
