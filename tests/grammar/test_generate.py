@@ -1,4 +1,6 @@
 from collections import Counter
+from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pytest
@@ -59,6 +61,30 @@ def test_limits():
 def test_accepts():
     items = Corpus.of(["", "a a b b", "a b b", "a", "a z b", "b a"], stream=True)
     assert accepts(NESTED, items).tolist() == [True, True, False, False, False, False]
+
+
+def test_accepts_just_what_a_random_grammar_lists():
+    draws, vocabulary, tried = rng(), Vocabulary(("a", "b")), 0
+    everything = Corpus.of([s for n in range(6) for s in product("ab", repeat=n)], vocabulary)
+    symbols = ["S", "T", "U", Lexical(("a",)), Lexical(("b",)), Lexical(("a", "b"))]
+    for _ in range(150):  # with empty rules, cycles, and recursion of every kind
+        rights = [[symbols[n] for n in draws.integers(6, size=draws.integers(4))] for _ in range(8)]
+        rules = [Rule("STU"[n % 3], tuple(r), 0.2 ** len(r)) for n, r in enumerate(rights)]
+        with suppress(WuglabError):
+            grammar = Grammar(rules, "S")
+            listed = set(strings(grammar, vocabulary, 5)[0].texts())
+            assert accepts(grammar, everything).tolist() == [
+                t in listed for t in everything.texts()
+            ]
+            tried += 1
+    assert tried > 60
+
+
+def test_accepts_under_an_automaton_of_thousands_of_states():
+    arcs = [f"{n} {t} {(n + k) % 1500}" for n in range(1500) for t, k in (("a", 1), ("b", 7))]
+    grammar = parse_grammar("\n".join(["start 0", "end 20", *arcs]))
+    items = Corpus.of(["a " * 20, "b " * 2 + "a " * 6, "b " * 3])
+    assert accepts(grammar, items).tolist() == [True, True, False]
 
 
 def test_accepts_sentences_listed_one_by_one():

@@ -21,7 +21,7 @@ from wuglab.language.language import Language
 from wuglab.language.materials import Materials
 from wuglab.learners.base import Learner, World
 from wuglab.learners.registry import Plugin, Registry
-from wuglab.tasks.base import Sitting, as_columns
+from wuglab.tasks.base import END, Sitting, as_columns
 from wuglab.tasks.mean_score import MeanScore
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 GRAMMARS = (".cfg", ".pcfg", ".gr", ".fsa")
 IS_GRAMMAR = "is a grammar. Say how many sentences to draw from it, with `--count`."
-END = "</s>"
+PREFIXES = 1 << 20  # tokens scored at a time
 P = ParamSpec("P")
 
 
@@ -103,7 +103,7 @@ def score_columns(
     listed = replace(listed, corpus=replace(listed.corpus, stream=stream))
     with located(f"learner `{learner.kind}`"):
         learner.check(world, draw.exposure)
-        learner.check_test(world, np.diff(listed.corpus.step_offsets).max())
+        learner.check_test(world, draw.exposure, np.diff(listed.corpus.step_offsets).max())
         model = learner.start(world, draw.rng("learner"))
         model.learn(draw.exposure)
         sitting = Sitting(model, learner.measure, draw)
@@ -160,7 +160,10 @@ def _by_token(
         scores = sitting.score(corpus)[shown]
     else:
         limits.TOKENS.check(positions.sum(), "scoring every beginning of these items")
-        ids = corpus.ids[spans(corpus.offsets[owners], positions)]
-        scores = sitting.score(replace(corpus, ids=ids, offsets=offsets_of(positions), words=None))
+        cuts, parts = np.flatnonzero(np.diff(positions.cumsum() // PREFIXES)) + 1, []
+        for rows, lengths in zip(np.split(owners, cuts), np.split(positions, cuts), strict=True):
+            ids, offsets = corpus.ids[spans(corpus.offsets[rows], lengths)], offsets_of(lengths)
+            parts.append(sitting.score(replace(corpus, ids=ids, offsets=offsets, words=None)))
+        scores = np.concatenate(parts)
     tokens = np.array([*corpus.vocabulary.tokens, END], object)[corpus.steps[shown]]
     return owners, {"position": positions.tolist(), "token": tokens.tolist()}, scores

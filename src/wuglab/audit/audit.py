@@ -130,7 +130,7 @@ def _foils(where: str, opposed: Opposed, draw: Draw) -> Iterator[Note]:
             f"some foils are the same as their target: {_named(corpus, same)}.",
         )
     if draw.materials.has_grammar:
-        with suppress(WuglabError):  # a grammar too large to parse with
+        with suppress(WuglabError):  # the rules of a listed exposure may be past a limit
             rows = np.unique(opposed.foils)
             rule = draw.materials.exposure.parts[0].rule
             if len(rows := rows[accepts(draw.dialect.grammar(rule), corpus.take(rows))]):

@@ -181,7 +181,7 @@ class Plan:
             test = Test(digest(key, given), task, materials)
             if test.key not in tests:
                 with located(unable):
-                    rehearsal.check(learner, world_of(draw))
+                    rehearsal.check(learner, world_of(draw), draw.exposure)
                 size = sum(len(draw.items(item_set).corpus.ids) for item_set in task.sets)
                 self.seconds[training] += (TEST + 4 * TOKEN * size) * (1 + len(task.checkpoints))
             tests.setdefault(test.key, (test, set()))[1].add(setting.participants)

@@ -44,9 +44,9 @@ class Rehearsal:
     def segment(self, items: Corpus) -> np.ndarray:
         return np.ones(len(items.ids), bool)
 
-    def check(self, learner: Learner, world: World) -> None:
+    def check(self, learner: Learner, world: World, exposure: Corpus) -> None:
         """Refuse a learner that could not do what was asked."""
-        learner.check_test(world, self.longest)
+        learner.check_test(world, exposure, self.longest)
         limits.OUTPUTS.check(self.states_read * learner.state_size(world), "this test")
 
 

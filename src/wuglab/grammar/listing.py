@@ -1,6 +1,6 @@
 """Every string of a grammar, built up by length."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate
 from math import inf
 
@@ -48,7 +48,8 @@ class _Lister:
             self.made[~k] = {1: dict(zip(words, probabilities.tolist(), strict=True))}
         # Sets of lengths are bit masks.
         self.lengths = {symbol: sum(1 << n for n in made) for symbol, made in self.made.items()}
-        self.counts: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(2))
+        self.counts: Counter[int] = Counter()
+        self.tokens = 0  # held for all non-terminals together
         for component in grammar.order:
             (self._recursive if component.recursive else self._plain)(component)
 
@@ -83,8 +84,9 @@ class _Lister:
     def _keep(self, left: int, length: int, made: dict[bytes, float]) -> None:
         if made:
             limits.SEQUENCE.check(length, "The longest string", FEWER)
-            self.counts[left] += len(made), len(made) * length
-            _check(*self.counts[left])
+            self.counts[left] += len(made)
+            self.tokens += len(made) * length
+            _check(self.counts[left], self.tokens)
             self.made[left][length] = made
             self.lengths[left] |= 1 << length
 

@@ -82,7 +82,8 @@ class Observer:
                 weights = next(reading)
                 while True:
                     steps, origins = reach[rows], begins[rows] - anchored
-                    weights = weights / weights.sum(axis=1, keepdims=True)
+                    totals = weights.sum(axis=1)
+                    weights = weights / totals[:, None]
                     better = origins < earliest[steps]
                     forecasts[steps[better]] = weights[better]
                     earliest[steps[better]] = origins[better]
@@ -93,8 +94,8 @@ class Observer:
                     if not len(going):
                         break
                     rows = rows[going]
-                    # Dividing by the chance keeps the weights near 1, however long the item.
-                    weights = reading.send((going, heard[going] / chances[going, None]))
+                    # Rescaling keeps the weights near 1, however long the item.
+                    weights = reading.send((going, heard[going] / (chances * totals)[going, None]))
             return reach
 
         # A later begin reaches at least as far, and is needed only if it reaches further: bisect.

@@ -1,26 +1,23 @@
 """Telling grammatical strings from others, and making foils that are not."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Literal
 
 import numpy as np
 
-from wuglab.corpus import Corpus, Vocabulary, offsets_of
+from wuglab.corpus import Corpus, offsets_of
 from wuglab.errors import WuglabError
 from wuglab.grammar.grammar import Grammar
-from wuglab.grammar.listing import strings
-from wuglab.grammar.observer import Observer
-from wuglab.grammar.process import Process
+from wuglab.grammar.recogniser import Recogniser
 
 Violation = Literal["substitute", "swap", "delete", "insert", "shuffle"]
 SHUFFLES = 1_000  # orders tried for one target
-CANDIDATES = 100_000  # strings checked at once
 
 
 def accepts(grammar: Grammar, items: Corpus) -> np.ndarray:
     """Whether the grammar can make each item."""
-    return _recogniser(grammar, items)[0](list(items))
+    return np.fromiter(map(Recogniser(grammar, items.vocabulary).accepts, items), bool, len(items))
 
 
 def foils(
@@ -37,34 +34,23 @@ def foils(
     """
     if position == 0 or (position is not None and violation == "shuffle"):
         raise WuglabError("`position` counts from 1 or back from -1, and a shuffle takes none.")
-    recognise, kinds = _recogniser(grammar, targets)
-    index = targets.vocabulary.index
+    recogniser = Recogniser(grammar, targets.vocabulary)
+    index, kinds = targets.vocabulary.index, recogniser.kinds
     tokens = np.array([index[token] for token in grammar.tokens if token in index], np.int32)
     tokens = tokens[np.argsort(kinds[tokens], kind="stable")]
     alike = np.split(tokens, np.flatnonzero(np.diff(kinds[tokens])) + 1)
-    pending = {
-        number: _neighbours(target, violation, position, alike, rng)
-        for number, target in enumerate(targets)
-    }
-    found: dict[int, np.ndarray] = {}
-    tries = 1
-    while pending:
-        candidates = []
-        for number, neighbours in pending.items():
-            if not (more := [(number, foil) for foil in islice(neighbours, tries)]):
-                where = "" if position is None else f" at position {position}"
-                raise WuglabError(
-                    f"no `{violation}`{where} makes `{targets.take([number]).texts()[0][:80]}` "
-                    "ungrammatical. Choose another violation or position."
-                )
-            candidates += more
-        verdicts = recognise([foil for _, foil in candidates])
-        for (number, foil), grammatical in zip(candidates, verdicts, strict=True):
-            if not grammatical and number in pending:
-                del pending[number]
-                found[number] = foil
-        tries = max(1, min(2 * tries, CANDIDATES // (len(pending) + 1)))
-    return _corpus([found[n] for n in range(len(targets))], targets.vocabulary, targets.stream)
+    found = []
+    for number, target in enumerate(targets):
+        neighbours = _neighbours(target, violation, position, alike, rng)
+        if (foil := next(filterfalse(recogniser.accepts, neighbours), None)) is None:
+            where = "" if position is None else f" at position {position}"
+            raise WuglabError(
+                f"no `{violation}`{where} makes `{targets.take([number]).texts()[0][:80]}` "
+                "ungrammatical. Choose another violation or position."
+            )
+        found.append(foil)
+    ids, offsets = np.concatenate([targets.ids[:0], *found]), offsets_of(list(map(len, found)))
+    return Corpus(targets.vocabulary, ids, offsets, targets.stream)
 
 
 def _neighbours(
@@ -94,31 +80,3 @@ def _neighbours(
         foil = np.concatenate([target[:place], new, target[place + width :]])
         if len(foil) and not np.array_equal(old, new):
             yield foil
-
-
-def _corpus(items: list[np.ndarray], vocabulary: Vocabulary, stream: bool = False) -> Corpus:
-    ids = np.concatenate([np.zeros(0, np.int32), *items])
-    return Corpus(vocabulary, ids, offsets_of([len(item) for item in items]), stream)
-
-
-def _recogniser(
-    grammar: Grammar, items: Corpus
-) -> tuple[Callable[[list[np.ndarray]], np.ndarray], np.ndarray]:
-    """A test of strings up to one token longer than `items`, and each token's kind under it."""
-    vocabulary = Vocabulary(tuple(dict.fromkeys(items.vocabulary.tokens + grammar.tokens)))
-    try:
-        observer = Observer(Process(grammar), vocabulary)
-    except WuglabError:  # too many rules to parse with, as when sentences are listed one by one
-        listed, _ = strings(grammar, vocabulary, int(items.lengths.max(initial=0)) + 1)
-        known = {tuple(string.tolist()) for string in listed}
-        return (
-            lambda tried: np.array([tuple(item.tolist()) in known for item in tried], bool),
-            np.arange(len(vocabulary)),
-        )
-
-    def recognise(tried: list[np.ndarray]) -> np.ndarray:
-        corpus = _corpus(tried, vocabulary)
-        impossible = np.isinf(observer.surprisals(corpus, None))
-        return np.bincount(corpus.owners, impossible, len(corpus)) == 0
-
-    return recognise, observer.groups

@@ -3,7 +3,8 @@
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt, model_validator
@@ -240,7 +241,13 @@ def _walk(shares: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarra
     limits.OBSERVER_STATES.check(
         len(shares), "drawing without repeats", 'Use `sampling = "exact"`.'
     )
-    cumulative = np.cumsum(np.vstack([transitions(shares), shares]), axis=1)
-    rows = (cumulative / cumulative[:, -1:]).tolist()
-    unit = -1
+    rows, unit = _cumulative(shares.tobytes()), -1
     return np.array([unit := bisect(rows[unit], draw) for draw in rng.random(count).tolist()])
+
+
+@lru_cache(maxsize=1)  # every block and participant has the same
+def _cumulative(packed: bytes) -> list[Any]:
+    """The chances after each unit, and then at the start."""
+    shares = np.frombuffer(packed)
+    cumulative = np.cumsum(np.vstack([transitions(shares), shares]), axis=1)
+    return [row.data for row in cumulative / cumulative[:, -1:]]  # quicker to index than arrays

@@ -176,9 +176,8 @@ class Rules:
                 element.part,
             )
             if key not in rows:
-                words, pick = self._pieces(element, picks, count, rng)
-                rows[key] = pick + sum(map(len, pool))
-                pool.append(words)
+                rows[key] = np.arange(count) + count * len(pool)
+                pool.append(self._pieces(element, picks, count, rng))
             columns.append(rows[key])
         pieces = Corpus.concatenate(pool).take(np.stack(columns, axis=1).ravel())
         sizes = np.tile([len(version.elements) for version in versions], count)
@@ -224,21 +223,23 @@ class Rules:
         picks: Mapping[str, np.ndarray],
         count: int,
         rng: np.random.Generator,
-    ) -> tuple[Corpus, np.ndarray]:
-        """The strings that an element can be, and which it is in each matched set."""
+    ) -> Corpus:
+        """The string that an element is in each matched set."""
         if element.kind == "token":
-            return Corpus.of([[element.name]], self.vocabulary), np.zeros(count, np.int64)
+            return Corpus.of([[element.name]], self.vocabulary).take(np.zeros(count))
         if element.name in self.rules:
             grammar = self.grammar([Alternative((Element("symbol", element.name),))])
-            return sample(grammar, count, self.vocabulary, rng), np.arange(count)
-        members = [member[PARTS[element.part]] for member in self.classes[element.name]]
+            return sample(grammar, count, self.vocabulary, rng)
+        members = self.classes[element.name]
         if not element.index:
             pick = rng.choice(len(members), count, p=self.weights[element.name])
         elif element.index.isdecimal():
             pick = np.full(count, int(element.index) - 1)
         else:
             pick = picks[element.index]
-        return Corpus.of(members, self.vocabulary), pick
+        used, pick = np.unique(pick, return_inverse=True)
+        words = [members[number][PARTS[element.part]] for number in used.tolist()]
+        return Corpus.of(words, self.vocabulary).take(pick)
 
 
 def _spell(member: Member) -> tuple[Lexical, ...]:

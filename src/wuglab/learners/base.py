@@ -116,7 +116,7 @@ class Learner(Settings, ABC):
     def check(self, world: World, exposure: Corpus) -> None:
         """Raise a `WuglabError` if this learner cannot take part. Called before any training."""
 
-    def check_test(self, world: World, steps: int) -> None:
+    def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
         """Likewise, if it cannot score an item of this many steps."""
 
     def state_size(self, world: World) -> int:

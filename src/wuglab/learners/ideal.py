@@ -37,7 +37,7 @@ class Ideal(Learner):
     def check(self, world: World, exposure: Corpus) -> None:
         observe(world)
 
-    def check_test(self, world: World, steps: int) -> None:
+    def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
         if steps > limits.CHART.most:  # an observer takes time to make
             observe(world).check(steps - 1, self.memory)
 

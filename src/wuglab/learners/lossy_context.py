@@ -44,9 +44,9 @@ class LossyContext(Learner):
     def check(self, world: World, exposure: Corpus) -> None:
         self._observer(world)
 
-    def check_test(self, world: World, steps: int) -> None:
+    def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
         self.stops(steps - 1)
-        Ideal().check_test(world, steps)
+        Ideal().check_test(world, exposure, steps)
 
     def cost(self, world: World, exposure: Corpus) -> Cost:
         return Cost(0.1, 0)

@@ -41,17 +41,17 @@ class Ngram(Learner):
             {"add_k": "k", "kneser_ney": "discount"}.get(self.smoothing, "")
         }
 
-    def order(self, exposure: Corpus) -> int:
-        longest = int(exposure.lengths.max(initial=0)) + 2  # beyond this, every context is unseen
+    def order(self, exposure: Corpus, steps: int) -> int:
+        """The longest n-grams worth counting, for items of so many steps."""
+        longest = min(steps, int(exposure.lengths.max(initial=0)) + 2)  # no longer context is seen
         return 1 + (longest if self.context == "unlimited" else min(self.context, longest))
 
-    def check(self, world: World, exposure: Corpus) -> None:
-        limits.NGRAMS.check(
-            len(exposure.ids) * self.order(exposure), "counting", "Shorten `context`."
-        )
+    def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
+        counted = len(exposure.ids) * self.order(exposure, steps)
+        limits.NGRAMS.check(counted, "counting", "Shorten `context`.")
 
     def cost(self, world: World, exposure: Corpus) -> Cost:
-        counted = len(exposure.ids) * self.order(exposure)
+        counted = len(exposure.ids) * self.order(exposure, 20)
         return Cost(4e-8 * counted, 16 * counted + 50 * len(exposure.ids))
 
     def start(self, world: World, rng: np.random.Generator) -> Model:
@@ -62,11 +62,19 @@ class Ngram(Learner):
 class NgramModel:
     settings: Ngram
     outcomes: int
-    ngrams: Ngrams = field(init=False)
+    exposure: Corpus = field(init=False)
+    counted: tuple[int, Ngrams] | None = None
 
     def learn(self, exposure: Corpus) -> None:
-        settings = self.settings
-        self.ngrams = Ngrams(exposure, settings.order(exposure), settings.smoothing == "kneser_ney")
+        self.exposure = exposure
+
+    def _ngrams(self, items: Corpus) -> Ngrams:
+        """Counted when first needed, since only the items say how long they must be."""
+        order = self.settings.order(self.exposure, int(items.lengths.max(initial=0)) + 1)
+        if self.counted is None or self.counted[0] < order:
+            left = self.settings.smoothing == "kneser_ney"
+            self.counted = order, Ngrams(self.exposure, order, left)
+        return self.counted[1]
 
     def score(self, items: Corpus) -> np.ndarray:
         with np.errstate(divide="ignore"):
@@ -80,9 +88,10 @@ class NgramModel:
         self, items: Corpus, select: Callable[[Order, np.ndarray, np.ndarray], np.ndarray]
     ) -> np.ndarray:
         """`select` gives, for one order, the n-grams wanted at each step."""
-        heard = np.minimum(items.positions + (not items.stream), len(self.ngrams.orders) - 1)
+        ngrams = self._ngrams(items)
+        heard = np.minimum(items.positions + (not items.stream), len(ngrams.orders) - 1)
         probabilities = np.full((len(heard), 1), 1 / self.outcomes)
-        for length, (order, contexts, own) in enumerate(self.ngrams.walk(items)):
+        for length, (order, contexts, own) in enumerate(ngrams.walk(items)):
             nodes = select(order, contexts, own)
             types, total, *left = order.followers(contexts)
             count = order.counts[nodes]

@@ -11,8 +11,8 @@ from wuglab.tasks.base import (
     Sitting,
     Task,
     at_positions,
-    item_columns,
     needs_outputs,
+    token_columns,
 )
 from wuglab.ties import difference
 from wuglab.wording import listing
@@ -57,7 +57,7 @@ class Accuracy(Task):
             means |= self.by_condition(
                 right[early], {"position": Labels.of(places[early].tolist())}
             )
-        trials = item_columns(items, rows) | {"position": positions, "value": right}
+        trials = token_columns(items, layout, chosen) | {"value": right}
         return Responses(right.mean(), trials, means)
 
     def describe(self) -> str:

@@ -21,6 +21,8 @@ Selection = dict[str, str | int | list[str | int]]
 
 
 MOST_LEVELS = 20
+MOST_LETTERS = 200
+END = "</s>"
 
 
 class Stimuli(Protocol):
@@ -212,6 +214,17 @@ def item_columns(items: Items, rows: np.ndarray | None = None) -> Columns:
     rows = np.arange(len(items)) if rows is None else rows
     conditions = {name: column[rows] for name, column in items.conditions.items()}
     return {"item": items.numbers[rows], "text": items.texts[rows], **as_columns(conditions)}
+
+
+def token_columns(items: Items, layout: Corpus, steps: np.ndarray) -> Columns:
+    """For a trial at each of `steps`. Each repeats its item's text, so a long one is cut."""
+    rows, texts = layout.owners[steps], items.texts
+    cut = Labels.of(t if len(t) <= MOST_LETTERS else f"{t[:MOST_LETTERS]}…" for t in texts.levels)
+    return item_columns(items, rows) | {
+        "text": cut[texts.codes[rows]],
+        "position": layout.positions[steps] + 1,
+        "token": Labels((*layout.vocabulary.tokens, END), layout.steps[steps]),
+    }
 
 
 def at_positions(layout: Corpus, positions: Sequence[int]) -> np.ndarray:

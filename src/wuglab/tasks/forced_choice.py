@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from wuglab import limits
-from wuglab.corpus import Labels, spans
+from wuglab.corpus import Labels, offsets_of
 from wuglab.errors import WuglabError
 from wuglab.tasks.base import Columns, Opposed, Responses, Sitting, Stimuli, as_columns
 from wuglab.tasks.scoring import Discrimination
@@ -47,14 +47,17 @@ class ForcedChoice(Discrimination):
         foils = foils[np.lexsort((items.numbers[foils], sets[foils]))]
         first, stop = (np.searchsorted(sets[foils], sets[targets], s) for s in ("left", "right"))
         counts = stop - first
-        limits.PAIRS.check(max(counts.sum(), self.pairs or 0), "pairing targets with foils")
+        limits.PAIRS.check(self.pairs or counts.sum(), "pairing targets with foils")
         if not counts.all():
             text = items.texts[targets[counts == 0]].tolist()[0]
             raise WuglabError(f"the target `{text}` has no foil to be paired with.")
-        order = stimuli.rng("pairs", *self.sets).permutation(counts.sum())
-        order = np.resize(order, self.pairs or len(order))
-        targets, foils = np.repeat(targets, counts), foils[spans(first, counts)]
-        return Opposed(items, targets[order], foils[order], paired=True), order + 1
+        rng, starts = stimuli.rng("pairs", *self.sets), offsets_of(counts)
+        total, wanted = starts[-1], self.pairs or starts[-1]
+        order = rng.choice(total, wanted, False) if wanted < total else rng.permutation(total)
+        order = np.resize(order, wanted)
+        owners = np.searchsorted(starts, order, "right") - 1
+        foils = foils[first[owners] + order - starts[owners]]
+        return Opposed(items, targets[owners], foils, paired=True), order + 1
 
     def opposed(self, stimuli: Stimuli) -> Opposed:
         return self._pairs(stimuli)[0]

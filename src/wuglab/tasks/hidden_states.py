@@ -4,10 +4,9 @@ from typing import ClassVar, cast
 import numpy as np
 
 from wuglab import limits
-from wuglab.corpus import Labels
 from wuglab.errors import WuglabError
 from wuglab.learners.base import HasStates, Measure
-from wuglab.tasks.base import Responses, Sitting, Task, item_columns
+from wuglab.tasks.base import Responses, Sitting, Task, token_columns
 
 MOST_POINTS = 2000  # the silhouette is quadratic, so it is taken over the first tokens presented
 
@@ -45,9 +44,7 @@ class HiddenStates(Task):
             among = np.isin(labels, pair)
             label = f"position={pair[0]} or {pair[1]}"
             pairs[label] = silhouette(distances[among][:, among], labels[among])
-        trials = item_columns(items, layout.owners[is_token]) | {
-            "position": positions,
-            "token": Labels(layout.vocabulary.tokens, layout.ids),
+        trials = token_columns(items, layout, is_token) | {
             "component_1": components[:, 0],
             "component_2": components[:, 1],
             "state": states.astype(np.float32),

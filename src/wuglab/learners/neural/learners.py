@@ -138,6 +138,6 @@ class Transformer(Neural):
             raise WuglabError(f"{self.heads} `heads` do not divide {self.hidden} `hidden` units.")
         return self
 
-    def check_test(self, world: World, steps: int) -> None:
+    def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
         if self.context == "unlimited":
             limits.CONTEXT.check(steps - 1, "an item", "Give the transformer a `context`.")

@@ -22,7 +22,7 @@ _features = jax.jit(features, static_argnums=0)
 
 class NeuralModel:
     def __init__(self, settings: Neural, world: World, rng: np.random.Generator) -> None:
-        self.settings, self.world, self.rng = settings, world, rng
+        self.settings, self.rng = settings, rng
         self.context = None if settings.context == "unlimited" else settings.context
         self.outcomes = world.vocabulary.outcomes(world.stream)
         heads = getattr(settings, "heads", 0)
@@ -82,7 +82,6 @@ class NeuralModel:
             rows[windows] = steps
             return np.concatenate([found for _, found in run(rows, self.context)]), windows
         lengths = np.diff(items.step_offsets)
-        self.settings.check_test(self.world, lengths.max())
         times = np.array([rounded(length) for length in lengths.tolist()])
         parts = [
             part

@@ -65,7 +65,12 @@ def name_points(axes: Axes, names: Iterable[str], points: np.ndarray, room: Arra
     for name, point in zip(names, points, strict=True):
         if len(placed) < MOST_NAMES and all((abs(spot - point) > room).any() for spot in placed):
             placed.append(point)
-            axes.annotate(name, point, (3, 3), textcoords="offset points", size=7.5)
+            left = len(name) > 6 and point[0] > np.mean(axes.get_xlim())  # or it would overhang
+            side: dict[str, Any] = {
+                "ha": "right" if left else "left",
+                "textcoords": "offset points",
+            }
+            axes.annotate(name, point, (-3 if left else 3, 3), size=7.5, **side)
 
 
 def png(figure: Figure) -> bytes:

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from wuglab.corpus import offsets_of, spans
 from wuglab.results.figures.style import canvas, look, name_points, short, styled
 from wuglab.results.people.human import Human
 from wuglab.results.statistics import bootstrap, correlation, half_width
@@ -107,7 +107,7 @@ def compare(human: Human, novelty: bool = True) -> Comparison:
         }
         if human.listening:
             longer = -ours if (rows["familiar"].iloc[0] == "high") == novelty else ours
-            fits.append(fit | _directions(longer, theirs, rows["cell"].to_numpy()))
+            fits.append(fit | _directions(longer, theirs, pd.factorize(rows["cell"])[0]))
         else:
             fits.append(
                 fit | _fit(ours, theirs, measure == human.scale) | {"noise_ceiling": ceiling}
@@ -119,17 +119,12 @@ def compare(human: Human, novelty: bool = True) -> Comparison:
 
 def _directions(ours: np.ndarray, theirs: np.ndarray, cells: np.ndarray) -> dict[str, Any]:
     """Of the pairs of conditions that people told apart in a cell, those ordered alike."""
-    pairs = [
-        np.sign(difference(ours[a], ours[b]) * (theirs[a] - theirs[b]))
-        for a, b in combinations(range(len(ours)), 2)
-        if cells[a] == cells[b] and difference(theirs[a], theirs[b])
-    ]
-    return {
-        "pairs": len(pairs),
-        "same": pairs.count(1),
-        "tied": pairs.count(0),
-        "opposite": pairs.count(-1),
-    }
+    counts = np.zeros(4, int)
+    for a in range(len(ours)):
+        gaps = difference(theirs[a], theirs[:a])
+        signs = np.sign(difference(ours[a], ours[:a]) * gaps)[(cells[:a] == cells[a]) & (gaps != 0)]
+        counts += [len(signs), (signs > 0).sum(), (signs == 0).sum(), (signs < 0).sum()]
+    return dict(zip(("pairs", "same", "tied", "opposite"), counts.tolist(), strict=True))
 
 
 def _fit(ours: np.ndarray, theirs: np.ndarray, same_scale: bool) -> dict[str, float]:
@@ -174,15 +169,14 @@ def noise_ceiling(people: np.ndarray) -> float:
     counts = np.isfinite(people).sum(axis=1)
     if len(people) < 3 or counts.min() < 2:
         return np.nan
-    rng, means, heard = np.random.default_rng(0), np.nanmean(people, axis=1), np.isfinite(people)
-    values, noise = np.nan_to_num(people), []
+    rng, means = np.random.default_rng(0), np.nanmean(people, axis=1)
+    condition, who = np.nonzero(np.isfinite(people))
+    values, sizes, noise = people[condition, who], counts // 2, []
+    first, shares = spans(offsets_of(counts)[:-1], sizes), sizes / counts
     for _ in range(SPLITS):
-        order = rng.permutation(people.shape[1])
-        first = heard[:, order] & (heard[:, order].cumsum(axis=1) <= counts[:, None] // 2)
-        halves = [
-            (values[:, order] * h).sum(axis=1) / h.sum(axis=1)
-            for h in (first, heard[:, order] & ~first)
-        ]
-        shares = (counts // 2) / counts
-        noise.append(np.var((halves[0] - halves[1]) * np.sqrt(shares * (1 - shares))))
+        ranks = rng.permutation(people.shape[1]).argsort()
+        half = np.argsort(condition * len(ranks) + ranks[who])[first]
+        one = np.bincount(condition[half], values[half]) / sizes
+        other = (means * counts - one * sizes) / (counts - sizes)
+        noise.append(np.var((one - other) * np.sqrt(shares * (1 - shares))))
     return float(np.sqrt(max(0, 1 - np.mean(noise) / means.var()))) if means.var() else np.nan
