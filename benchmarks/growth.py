@@ -86,6 +86,13 @@ def grammar(scale):
     return "score", ["a.cfg", "items.txt"], {"learner": "ideal"}
 
 
+def ragged(kind, scale):
+    """Sentences of 2 to some hundreds of tokens."""
+    Path("a.cfg").write_text("S -> S 'and' S [0.42] | 'it' V [0.58]\nV -> 'rains' | 'snows'")
+    Path("items.txt").write_text("it rains and it snows")
+    return "score", ["a.cfg", "items.txt"], {"learner": kind, "count": size(100, scale)}
+
+
 def compare(scale):
     rng, count = np.random.default_rng(0), size(20_000, scale)
     trials = {"heard": rng.integers(9, 19, count), "correct": rng.integers(2, size=count)}
@@ -100,9 +107,7 @@ def cases():
             ("2,000 pairs", "items", 2000, {}),
             ("5,000 words", "words", 5000, {}),
         ):
-            usual, name = (
-                (200, "200 words") if (kind, vary) == ("tracx", "words") else (usual, name)
-            )
+            usual, name = (50, "50 words") if (kind, vary) == ("tracx", "words") else (usual, name)
             yield f"`{kind}`, {name}", partial(run, kind, vary=vary, usual=usual, **parts)
     for kind in sorted(KINDS.keys() - {"forced_choice", "segmentation"}):
         case = partial(run, "srn", vary="items", usual=2000, task={"kind": kind})
@@ -110,6 +115,10 @@ def cases():
     task = {"kind": "segmentation", "items": "exposure"}
     case = partial(run, "parser", vary="heard", usual=10_000, stream=True, task=task)
     yield "`segmentation`, 40,000 tokens", case
+    task = {"kind": "accuracy", "items": "exposure"}
+    case = partial(run, "ngram", vary="heard", usual=10_000, stream=True, task=task)
+    yield "`accuracy`, one item of 40,000 tokens", case
+    yield "`lstm`, 100 sentences of any length", partial(ragged, "lstm")
     yield "`run`, 500 participants", partial(run, "ngram", vary="participants", usual=500)
     yield "`run`, 100 levels", lambda n: ("run", [cells(n)], {"out": "new", "jobs": 1})
     for form in ("txt", "csv", "jsonl", "xlsx"):
