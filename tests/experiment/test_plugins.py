@@ -90,3 +90,19 @@ def test_a_module_edited_after_its_import_leaves_no_stale_result(small, run, mon
     assert (
         run(small, learners=[importlib.reload(module).Constant]).trials["target_score"].max() == 80
     )
+
+
+def test_a_module_imported_inside_a_method_is_watched(small, launch):
+    Path("flat.py").write_text(
+        "import numpy, wuglab\n"
+        "class Flat(wuglab.CustomLearner):\n"
+        "    def learn(self, exposure): ...\n"
+        "    def score(self, items):\n"
+        "        import constants\n"
+        "        return numpy.full(len(items.steps), constants.BITS)\n"
+    )
+    task = "--set=tasks={mean_score = {data = ['pe']}}"
+    for bits in (1, 50):
+        Path("constants.py").write_text(f"BITS = {bits}")
+        output, _ = launch("run", small, "--plugin=flat.py", "--learner=flat", task).communicate()
+        assert f"exactly {2 * bits}.00" in output

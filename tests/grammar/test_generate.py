@@ -105,7 +105,7 @@ def test_accepts_sentences_listed_one_by_one():
 )
 def test_foils(violation, position, expected):
     targets = Corpus.of(["pe wa ru"] * 100, Vocabulary(FRAMES.tokens))
-    made = foils(FRAMES, targets, violation, rng(), position).texts()
+    made = foils([FRAMES], targets, violation, rng(), position).texts()
     assert len(made) == 100
     assert set(made) == expected
 
@@ -113,4 +113,4 @@ def test_foils(violation, position, expected):
 def test_a_target_without_a_foil():
     grammar = parse_grammar("S -> X X\nX -> 'a' | 'b'")
     with pytest.raises(WuglabError, match="no `swap` makes `a b` ungrammatical"):
-        foils(grammar, Corpus.of(["a b"]), "swap", rng())
+        foils([grammar], Corpus.of(["a b"]), "swap", rng())

@@ -243,3 +243,29 @@ def test_the_methods_give_frequencies_and_named_levels(run):
     assert "length (short = 1 and long = 3)" in methods
     assert "W (a, b, with Zipfian frequencies (exponent 1))" in methods
     assert "weighted by the column n, ‹length› times each" in methods
+
+
+def test_hidden_states_alone_get_a_report():
+    study = {
+        "participants": 2,
+        "exposure": {"data": ["a b", "b a"]},
+        "learners": {"srn": {}},
+        "tasks": {"hidden_states": {"data": ["a b", "b a"]}},
+    }
+    assert wuglab.run(study).report.exists()
+
+
+def test_endorsing_paired_items_has_a_chance_level(small, run):
+    tasks = {"endorsement": {"file": "pairs.csv", "foil": "foil"}}
+    note = run(small, set={"tasks": tasks}).record.tasks["endorsement"]
+    assert note.chance == 0.5
+    assert note.description.startswith("the proportion correct")
+
+
+def test_windows_cross_items_that_are_presented_as_a_stream(run):
+    study = {
+        "exposure": {"data": ["a b"], "stream": True},
+        "learners": {"ngram": {}},
+        "tasks": {"unseen_windows": {"data": ["a b", "a b"], "presentation": "stream"}},
+    }
+    assert run(study).summary["mean"].tolist() == [1 / 4]  # `b a`

@@ -125,7 +125,8 @@ def test_sample_sizes_match_the_textbook(size, groups, needed):
 def test_a_sample_size_is_the_least_with_enough_power(size, power, alpha):
     def reached(n):
         critical, shift = stats.t.isf(alpha / 2, n - 1), size * n**0.5
-        return stats.nct.sf(critical, n - 1, [shift, -shift]).sum()
+        with np.errstate(divide="ignore"):
+            return stats.nct.sf(critical, n - 1, [shift, -shift]).sum()
 
     if needed := participants_needed(size, 1, 1, power, alpha):
         assert reached(needed) >= power > (reached(needed - 1) if needed > 2 else 0)

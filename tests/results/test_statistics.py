@@ -87,6 +87,7 @@ def test_a_trend_is_the_slope_over_ordered_levels():
 
 def test_each_takes_the_worst_cell():
     table = rows([3.0, 3.0, -1.0, -1.0], participant=[1, 2, 1, 2], size=[1, 1, 2, 2])
+    table = table.assign(reading="default", learner="a", control="", checkpoint="end")
     assert claims.judge(claim(above=0), [table], ["size"])[:2] == ("holds", 1)
     assert claims.judge(claim(above=0, each=True), [table], ["size"])[:2] == ("fails", -1)
 

@@ -81,9 +81,15 @@ def score_columns(
     suffix = Path(training).suffix.lower() if isinstance(training, str | Path) else None
     if suffix is not None and (count is not None or learner.reads_grammar):
         language |= {"grammar": training, "encoding": item_set.encoding}
+        if plain({key: value or None for key, value in (training_layout or {}).items()}):
+            raise WuglabError(f"{training} is read as a grammar, which has no rows or columns.")
         exposure["count"] = 1 if count is None else count
     elif suffix in GRAMMARS:
         raise WuglabError(f"{training} {IS_GRAMMAR}")
+    elif switches or max_depth is not None:
+        raise WuglabError(
+            "switches and `max_depth` are for a grammar. To draw from one, give `--count`."
+        )
     else:
         tabular = suffix in SUFFIXES or hasattr(training, "columns")
         own = {"rows", "sheet"} if tabular else {"rows", "sheet", "column"}

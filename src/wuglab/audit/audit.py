@@ -132,8 +132,9 @@ def _foils(where: str, opposed: Opposed, draw: Draw) -> Iterator[Note]:
     if draw.materials.has_grammar:
         with suppress(WuglabError):  # the rules of a listed exposure may be past a limit
             rows = np.unique(opposed.foils)
-            rule = draw.materials.exposure.parts[0].rule
-            if len(rows := rows[accepts(draw.dialect.grammar(rule), corpus.take(rows))]):
+            grammars = map(draw.dialect.grammar, draw.materials.exposure.rules)
+            allowed = np.any([accepts(grammar, corpus.take(rows)) for grammar in grammars], axis=0)
+            if len(rows := rows[allowed]):
                 yield (
                     where,
                     "grammatical foil",

@@ -4,10 +4,12 @@ import ast
 import json
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
-from importlib.metadata import version
-from importlib.util import resolve_name
+from importlib import import_module
+from importlib.metadata import packages_distributions, version
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -51,19 +53,24 @@ def plugin_code(learner: type) -> str:
     home = module.__name__.partition(".")[0]
     modules, versions = [module], {}
     for name in (name for found in modules for name in _imports(found)):
-        used, top = sys.modules.get(name), name.partition(".")[0]
-        file = getattr(used, "__file__", None)
-        if not (used and file) or used in modules or top in ("wuglab", *sys.stdlib_module_names):
+        top = name.partition(".")[0]
+        if top in ("wuglab", *sys.stdlib_module_names):
             continue
-        if top != home and {"site-packages", "dist-packages"} & set(Path(file).parts):
-            versions[top] = str(getattr(sys.modules[top], "__version__", ""))
-        else:
-            modules.append(used)
+        # A method may import something only once it runs, so what is loaded is no guide.
+        with suppress(ImportError, ValueError):
+            origin = Path(getattr(find_spec(top), "origin", None) or "")
+            if top != home and {"site-packages", "dist-packages"} & set(origin.parts):
+                versions[top] = [version(owner) for owner in _distributions().get(top, [])]
+            elif (used := import_module(name)) not in modules and getattr(used, "__file__", None):
+                modules.append(used)
     # A file may have been edited since it was imported, so what is loaded counts as well.
     loaded = [_loaded(vars(module), module.__name__) for module in modules]
     return digest(
         _sources([Path(str(m.__file__)) for m in modules]), loaded, sorted(versions.items())
     )
+
+
+_distributions = cache(packages_distributions)
 
 
 def _imports(module: ModuleType) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from wuglab.experiment.document import FACTOR, Document, label
 from wuglab.experiment.plan import Plan
+from wuglab.results.declarations import DEFAULT
 from wuglab.wording import counted, listing
 
 
@@ -163,7 +164,8 @@ def _tasks(plan: Plan) -> Iterator[str]:
         "separate": "",
     }
     yield "Learning was off during the tests."
-    for name, task in plan.settings[0].cell.tasks.items():
+    for name in dict.fromkeys(entry.task for entry in plan.entries if entry.reading == DEFAULT):
+        task = plan.tasks[name]
         sets = f" (items: {listing(task.sets)}{manner[task.presentation]})" * (
             task.sets != [name] or task.presentation != "separate"
         )

@@ -129,6 +129,12 @@ class Outline(Settings):
             names = [entry.name.casefold() for entry in declared]
             if len(set(names)) < len(names):
                 raise WuglabError(f"two {kind} are called `{max(names, key=names.count)}`.")
+        for key in (key for changes in self.changes() for key in changes):
+            if key.partition(".")[0] in ("claims", "figures", "references", "choices"):
+                raise WuglabError(
+                    f"a choice or control changes what is run, so it cannot set `{key}`. "
+                    "Declare a second claim or figure instead."
+                )
         self._check_names()
         return self
 

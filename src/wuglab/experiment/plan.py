@@ -28,7 +28,7 @@ from wuglab.language.inputs import Inputs
 from wuglab.language.materials import Draw, Materials
 from wuglab.learners.base import Cost, Learner, Measure
 from wuglab.results.declarations import DEFAULT, Level
-from wuglab.results.record import Entry
+from wuglab.results.record import Design, Entry
 from wuglab.tasks.base import Task
 from wuglab.wording import described
 
@@ -60,6 +60,7 @@ class Plan:
     inputs: Inputs
     device: Callable[[Learner], str]
     readings: dict[str, dict[str, str]] = field(default_factory=dict)
+    designs: list[Design] = field(default_factory=list)  # that differ from the main run's
     entries: list[Entry] = field(default_factory=list)
     settings: list[Setting] = field(default_factory=list)  # of the main run
     tasks: dict[str, Task] = field(default_factory=dict)
@@ -109,16 +110,22 @@ class Plan:
         for choice, name in taken.items():
             document = changed(document, outline.alternatives(choice)[name])
         before = len(self.entries)
-        for name, control in {"": Control(), **outline.controls}.items():
+        with located(f"reading `{reading}`"):
+            controls = Outline.parse(document).controls if taken else outline.controls
+        for name, control in {"": Control(), **controls}.items():
             place = [f"reading `{reading}`"] * bool(taken) + [f"control `{name}`"] * bool(name)
             with located(", ".join(place)):
                 self._add_variant(reading, name, control, changed(document, flattened(control.set)))
         default = takewhile(lambda entry: entry.reading == DEFAULT, self.entries)
         work = attrgetter("key", "participants")
-        if taken and list(map(work, self.entries[before:])) == list(map(work, default)):
+        same = list(map(work, self.entries[before:])) == list(map(work, default))
+        if taken and same and self._design(reading) == self._design(DEFAULT):
             del self.entries[before:]  # it changes only what is not being run
         else:
             self.readings[reading] = taken
+
+    def _design(self, reading: str) -> list[Document]:
+        return [d.model_dump(exclude={"reading"}) for d in self.designs if d.reading == reading]
 
     def _add_variant(self, reading: str, name: str, control: Control, document: Document) -> None:
         outline = Outline.parse(document)
@@ -128,6 +135,12 @@ class Plan:
             set(main.counterbalance),
         ):
             raise WuglabError("it may change a factor's levels, but not add or remove a factor.")
+        if (outline.levels, outline.baseline) != (main.levels, main.baseline):
+            self.designs.append(
+                Design(
+                    reading=reading, control=name, factors=outline.levels, baseline=outline.baseline
+                )
+            )
         versions = outline.versions()
         for point in outline.cells():
             for turn, version in enumerate(versions[: outline.participants], 1):
@@ -185,7 +198,8 @@ class Plan:
                 size = sum(len(draw.items(item_set).corpus.ids) for item_set in task.sets)
                 self.seconds[training] += (TEST + 4 * TOKEN * size) * (1 + len(task.checkpoints))
             tests.setdefault(test.key, (test, set()))[1].add(setting.participants)
-            self.tasks.setdefault(task_name, task)
+            if task_name not in self.tasks:
+                self.tasks[task_name] = task.given(draw)
             group = self._groups.setdefault(heard, len(self._groups))
             self.entries.append(
                 _entry(setting, name, task_name, test.key, group, rehearsal.columns)

@@ -73,6 +73,7 @@ def record_of(plan: Plan) -> Record:
         **shared,
         version=version("wuglab"),
         factors=outline.levels,
+        designs=plan.designs,
         readings=plan.readings,
         tasks={
             n: TaskNote(

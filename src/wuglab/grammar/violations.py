@@ -1,6 +1,6 @@
 """Telling grammatical strings from others, and making foils that are not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 from typing import Literal
 
@@ -21,28 +21,34 @@ def accepts(grammar: Grammar, items: Corpus) -> np.ndarray:
 
 
 def foils(
-    grammar: Grammar,
+    grammars: Sequence[Grammar],
     targets: Corpus,
     violation: Violation,
     rng: np.random.Generator,
     position: int | None = None,
 ) -> Corpus:
-    """For each target, one of its ungrammatical neighbours at random.
+    """For each target, at random, a neighbour that none of `grammars` can make.
 
     `position` counts from 1, or back from -1: the token that is replaced or deleted, the first
     of two that are swapped (the second, counting back), or the place that a new token takes.
     """
     if position == 0 or (position is not None and violation == "shuffle"):
         raise WuglabError("`position` counts from 1 or back from -1, and a shuffle takes none.")
-    recogniser = Recogniser(grammar, targets.vocabulary)
-    index, kinds = targets.vocabulary.index, recogniser.kinds
-    tokens = np.array([index[token] for token in grammar.tokens if token in index], np.int32)
+    recognisers = [Recogniser(grammar, targets.vocabulary) for grammar in grammars]
+
+    def grammatical(string: np.ndarray) -> bool:
+        return any(recogniser.accepts(string) for recogniser in recognisers)
+
+    kinds = np.unique([r.kinds for r in recognisers], axis=1, return_inverse=True)[1].ravel()
+    index = targets.vocabulary.index
+    spoken = dict.fromkeys(token for grammar in grammars for token in grammar.tokens)
+    tokens = np.array([index[token] for token in spoken if token in index], np.int32)
     tokens = tokens[np.argsort(kinds[tokens], kind="stable")]
     alike = np.split(tokens, np.flatnonzero(np.diff(kinds[tokens])) + 1)
     found = []
     for number, target in enumerate(targets):
         neighbours = _neighbours(target, violation, position, alike, rng)
-        if (foil := next(filterfalse(recogniser.accepts, neighbours), None)) is None:
+        if (foil := next(filterfalse(grammatical, neighbours), None)) is None:
             where = "" if position is None else f" at position {position}"
             raise WuglabError(
                 f"no `{violation}`{where} makes `{targets.take([number]).texts()[0][:80]}` "

@@ -212,6 +212,11 @@ class Exposure(Phase):
     def parts(self) -> Sequence[Phase]:
         return self.phases or [self]
 
+    @property
+    def rules(self) -> list[str | None]:
+        """Those that its strings follow. None is the language's first."""
+        return list(dict.fromkeys(phase.rule for phase in self.parts))
+
     def matched(self, dialect: Dialect, rng: np.random.Generator) -> Items | None:
         """The sentences heard, with their conditions, if they are a design's and stand alone."""
         alone = not (self.phases or self.stream or self.per_sequence > 1)

@@ -10,10 +10,11 @@ from pydantic import model_validator
 from wuglab.corpus import Corpus, Items, Labels, Vocabulary
 from wuglab.errors import WuglabError
 from wuglab.files.stimuli import Stimuli
-from wuglab.grammar.generate import foils, sample, strings
-from wuglab.grammar.grammar import Grammar
+from wuglab.grammar.generate import foils, strings
 from wuglab.language.exposure import Supply, apportion, matched_sets
 from wuglab.language.language import Dialect
+from wuglab.language.notation import Alternative
+from wuglab.language.sieve import Sieve
 
 ROLES = ("target", "foil")
 
@@ -22,8 +23,8 @@ class ItemSet(Supply):
     """A set of test items. `count` is shared out over the rule's alternatives by their weights."""
 
     distinct: bool | None = None
-    """Draw no string twice, until there are none left. By default so from `rules`, but not from a
-    `grammar`, whose sample keeps its true frequencies."""
+    """Draw no string, pair or matched set twice, until there are none left. By default so from
+    `rules`, but not from a design or a `grammar`, whose samples keep their true frequencies."""
     unheard: bool = False
     """Leave out strings that were presented as units of the exposure."""
     foil: str | None = None
@@ -41,6 +42,8 @@ class ItemSet(Supply):
     def _consistent(self) -> "ItemSet":
         if bool(self.foil) + bool(self.violation) + bool(self.regions or self.match) > 1:
             raise WuglabError("give only one of `foil`, `violation`, and `regions` or `match`.")
+        if self.position is not None and not self.violation:
+            raise WuglabError("`position` places a `violation`. To score a place, use `positions`.")
         if self.is_listed and (self.count or self.max_length):
             raise WuglabError("`count` and `max_length` draw from a rule. Choose `rows` of a file.")
         if not self.is_listed and (self.regions or self.match):
@@ -71,41 +74,53 @@ class ItemSet(Supply):
         return _paired(items, corpora[1]) if self.foil else items
 
     def draw(
-        self, dialect: Dialect, listed: Items | None, heard: Corpus, rng: np.random.Generator
+        self,
+        dialect: Dialect,
+        listed: Items | None,
+        heard: Corpus,
+        taught: Sequence[str | None],
+        rng: np.random.Generator,
     ) -> Items:
-        """One participant's items. `heard` holds the units of their exposure."""
-        banned = set(heard.keys()) if self.unheard else set()
-        items = listed if listed is not None else self._generate(dialect, banned, rng)
-        if banned:
-            stale = np.array([key in banned for key in items.corpus.keys()], bool)  # noqa: SIM118
-            if items.sets is not None:
-                stale = np.isin(items.sets, items.sets[stale])
-            items = items.take(np.flatnonzero(~stale))
+        """One participant's items. Their exposure's units are `heard`, and its rules `taught`."""
+        distinct = self.distinct
+        if distinct is None:
+            distinct = dialect.source.grammar_text is None and not dialect.design(self.rule)
+        sieve = Sieve(distinct, self.max_length, set(heard.keys()) if self.unheard else set())
+        items = listed if listed is not None else self._generate(dialect, sieve, rng)
+        if not self.count:
+            items = sieve.passing(items)
         if not len(items):
             raise WuglabError("there are no items. Loosen `unheard` or `max_length`.")
         if not items.corpus.lengths.all():
             raise WuglabError("an item has no tokens. Draw from a rule that cannot be empty.")
         if self.violation:
-            broken = foils(dialect.grammar(None), items.corpus, self.violation, rng, self.position)
-            items = _paired(items, broken)
+            rules = dict.fromkeys([*taught, *([] if self.is_listed else [self.rule])])
+            grammars = list(map(dialect.grammar, rules))
+            items = _paired(
+                items, foils(grammars, items.corpus, self.violation, rng, self.position)
+            )
         return items
 
-    def _generate(self, dialect: Dialect, banned: set[bytes], rng: np.random.Generator) -> Items:
+    def _generate(self, dialect: Dialect, sieve: Sieve, rng: np.random.Generator) -> Items:
         rules = dialect.rules
         if self.foil:
-            return self._pairs(dialect, rng)
+            return sieve.matched(rules, self._pair(dialect), self.count or 0, rng)
         if design := dialect.design(self.rule):
-            return rules.matched(design, matched_sets(self.count, design), rng)
+            if self.count is None and rules.chooses(design):
+                raise WuglabError(
+                    f"this design draws its words. Give a `count`, a multiple of {len(design)}."
+                )
+            return sieve.matched(rules, design, matched_sets(self.count, design), rng)
         conditions = {}
         if self.count is None:
             corpus, _ = strings(dialect.grammar(self.rule), rules.vocabulary, self.max_length)
         elif dialect.source.grammar_text is not None or len(dialect.alternatives(self.rule)) == 1:
-            corpus = self._sample(dialect.grammar(self.rule), self.count, dialect, banned, rng)
+            corpus = sieve.sample(dialect.grammar(self.rule), self.count, rules.vocabulary, rng)
         else:
             forms = dialect.alternatives(self.rule)
             counts = apportion(self.count, np.array([form.weight for form in forms]), rng)
             parts = [
-                self._sample(rules.grammar([form]), count, dialect, banned, rng)
+                sieve.sample(rules.grammar([form]), count, rules.vocabulary, rng)
                 for form, count in zip(forms, counts.tolist(), strict=True)
                 if count
             ]
@@ -114,30 +129,7 @@ class ItemSet(Supply):
             conditions["form"] = Labels.of(form.text for form in forms)[which]
         return Items(corpus, np.arange(1, len(corpus) + 1), conditions)
 
-    def _sample(
-        self,
-        grammar: Grammar,
-        count: int,
-        dialect: Dialect,
-        banned: set[bytes],
-        rng: np.random.Generator,
-    ) -> Corpus:
-        """Draw more than enough, and keep the first that qualify."""
-        distinct = dialect.source.grammar_text is None if self.distinct is None else self.distinct
-        for size in (2 * count + 20, 10 * count + 400):
-            drawn = sample(grammar, size, dialect.rules.vocabulary, rng)
-            rows = drawn.types()[0] if distinct else np.arange(size)
-            rows = rows[drawn.lengths[rows] <= (self.max_length or np.inf)]
-            if banned:
-                keys = drawn.keys()
-                rows = rows[np.array([keys[row] not in banned for row in rows], bool)]
-            if len(rows) >= count:
-                break
-        if not len(rows):
-            raise WuglabError("no string qualifies. Loosen `unheard` or `max_length`.")
-        return drawn.take(np.resize(rows, count))
-
-    def _pairs(self, dialect: Dialect, rng: np.random.Generator) -> Items:
+    def _pair(self, dialect: Dialect) -> list[Alternative]:
         if dialect.source.grammar_text is not None:
             raise WuglabError(
                 "a `foil` rule needs `language.rules`. "
@@ -151,7 +143,7 @@ class ItemSet(Supply):
             if others:
                 raise WuglabError(f"the {role} of a pair is one rule, without alternatives.")
             versions.append(replace(version, conditions={"role": role}))
-        return dialect.rules.matched(versions, self.count, rng)
+        return versions
 
 
 def _paired(targets: Items, foils: Corpus) -> Items:

@@ -169,7 +169,8 @@ class Draw:
             raise WuglabError("the exposure has no tokens.")
         if len(heard) == 1:
             return heard[0]
-        return Corpus.concatenate(heard).join() if exposure.stream else Corpus.concatenate(heard)
+        whole = Corpus.concatenate(heard)
+        return replace(whole.join(), words=whole.words) if exposure.stream else whole
 
     def process(self) -> Process:
         exposure = self.materials.exposure
@@ -191,7 +192,9 @@ class Draw:
             listed, dialect = self.materials.listed_items.get(name), self.dialect
             heard = Corpus.concatenate(self.units) if sets[name].unheard else self.units[0]
             with located(f"items `{name}`"):
-                items = sets[name].draw(dialect, listed, heard, self.rng("items", name))
+                items = sets[name].draw(
+                    dialect, listed, heard, self.materials.exposure.rules, self.rng("items", name)
+                )
             items = items.take(self.rng("order", name).permutation(len(items)))
         elif name == EXPOSURE:
             items = self._heard()

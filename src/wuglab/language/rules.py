@@ -158,6 +158,16 @@ class Rules:
             for place, element in enumerate(alternative.elements)
         )
 
+    def chooses(self, versions: Sequence[Alternative]) -> bool:
+        """Whether one matched set can differ from another."""
+        return any(
+            element.name in self.rules
+            or (len(self.classes[element.name]) > 1 and not (element.index or "").isdecimal())
+            for version in versions
+            for element in version.elements
+            if element.kind == "symbol"
+        )
+
     def matched(
         self, versions: Sequence[Alternative], count: int, rng: np.random.Generator
     ) -> Items:

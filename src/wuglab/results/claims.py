@@ -1,5 +1,6 @@
 """Judging each claim, for each learner, under each reading."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -50,7 +51,8 @@ def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.D
             parts.append(rows)
         joined = pd.concat(parts) if len(parts) > 1 else parts[0]
         if claim.trend:  # levels that are not all numbers count in the order that the file gives
-            rank = {level: n for n, level in enumerate(values.record.factors[claim.trend])}
+            design = values.record.design(reading, where.get("control", ""))
+            rank = {level: n for n, level in enumerate(design.factors[claim.trend])}
             joined = joined.sort_values(claim.trend, key=lambda c: c.map(rank), kind="stable")
         return joined[~joined.index.duplicated()]
 
@@ -60,10 +62,9 @@ def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.D
 
 
 def judge(claim: Claim, rows: list[pd.DataFrame], factors: list[str]) -> Judgement | None:
-    if not rows or (claim.trend and rows[0][claim.trend].nunique() < 2):
+    if not rows or (claim.trend and min(side[claim.trend].nunique() for side in rows) < 2):
         return None
-    free = [f for f in factors if claim.each and f != claim.trend and f not in (claim.minus or {})]
-    judgements = [_judge_cell(claim, cell) for cell in _cells(rows, free)]
+    judgements = [_judge_cell(claim, cell) for cell in _cells(claim, rows, factors)]
     low, high = region(claim)
 
     def badness(judgement: Judgement) -> tuple[int, float]:
@@ -75,12 +76,20 @@ def judge(claim: Claim, rows: list[pd.DataFrame], factors: list[str]) -> Judgeme
     return max(judgements, key=badness, default=None)
 
 
-def _cells(rows: list[pd.DataFrame], factors: list[str]) -> Iterator[list[pd.DataFrame]]:
-    if not factors:
+def _cells(
+    claim: Claim, rows: list[pd.DataFrame], factors: list[str]
+) -> Iterator[list[pd.DataFrame]]:
+    """With `each`, every cell's own rows, and those that are subtracted from them."""
+    if not claim.each:
         yield rows
         return
-    groups = [dict(list(side.groupby(factors, sort=False))) for side in rows]
-    yield from ([g[cell] for g in groups] for cell in groups[0] if all(cell in g for g in groups))
+    axes = [axis for axis in ("learner", "control", "checkpoint", *factors) if axis != claim.trend]
+    shared = ["reading", *(axis for axis in axes if axis not in (claim.minus or {}))]
+    subtracted = [dict(list(side.groupby(shared, sort=False, observed=True))) for side in rows[1:]]
+    for _, cell in rows[0].groupby(axes, sort=False, observed=True):
+        others = [side.get(tuple(cell[shared].iloc[0])) for side in subtracted]
+        if all(other is not None and not other.index.equals(cell.index) for other in others):
+            yield [cell, *others]
 
 
 def per_participant(claim: Claim, rows: pd.DataFrame) -> pd.Series:
@@ -151,7 +160,12 @@ def verdict(claim: Claim, low: float, high: float) -> str:
 
 def without_repeats(verdicts: pd.DataFrame, values: Values) -> pd.DataFrame:
     """Leave out a reading that, for the learners that a claim reads, is the same as an earlier."""
-    keys = values.entries.groupby(["reading", "learner"])["_key"].agg(tuple).to_dict()
+    keys = defaultdict(list)
+    for entry in values.record.entries:
+        baseline = values.record.design(entry.reading, entry.control).baseline
+        keys[entry.reading, entry.learner].append(
+            (entry.key, *entry.participants, *baseline.items())
+        )
     others = {
         claim.name: [
             n
@@ -164,7 +178,7 @@ def without_repeats(verdicts: pd.DataFrame, values: Values) -> pd.DataFrame:
         (
             row.claim,
             row.learner,
-            *(keys.get((row.reading, n)) for n in (row.learner, *others[row.claim])),
+            *(tuple(keys[row.reading, n]) for n in (row.learner, *others[row.claim])),
         )
         for row in verdicts.itertuples()
     ]

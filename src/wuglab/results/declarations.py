@@ -55,7 +55,8 @@ class Claim(Settings):
     statistic: Literal["mean", "sd"] = "mean"
     """Of the participants' values. The interval of `sd` is a bootstrap's."""
     each: bool = False
-    """The claim must hold in each cell that it covers. The estimate is the worst cell's."""
+    """The claim must hold in each cell, control and checkpoint that it covers. The estimate is
+    the worst one's. Conditions and tasks are still averaged."""
     above: float | None = None
     """The region lies above this."""
     below: float | None = None
@@ -77,6 +78,8 @@ class Claim(Settings):
             raise WuglabError("give a region: `above`, `below` or both, or `near` with `margin`.")
         if self.above is not None and self.below is not None and self.above >= self.below:
             raise WuglabError("`above` must be less than `below`.")
+        if self.trend and len(as_list((self.minus or {}).get(self.trend, []))) == 1:
+            raise WuglabError(f"`minus` holds `{self.trend}` at one level, which has no trend.")
         return self
 
     @property

@@ -9,6 +9,7 @@ import pandas as pd
 from wuglab.results.claims import deciding_choices
 from wuglab.results.declarations import DEFAULT, Claim
 from wuglab.results.record import CAUTION, UNTESTED
+from wuglab.results.values import matching
 from wuglab.ties import difference
 from wuglab.wording import counted, described, listing
 
@@ -146,6 +147,11 @@ def robustness(results: "Results") -> dict[str, list[str]]:
             )
             if undefined := (rows["n_undefined"] > 0).sum():
                 depends += f" It is undefined under {undefined}."
+            judged = matching(results.claims, {"claim": claim, "learner": learner})
+            if lacking := len(results.record.readings) - len(judged):
+                depends += (
+                    f" Not tested: {counted(lacking, 'reading')} without a level that it names."
+                )
             sentences.setdefault(str(claim), []).append(
                 f"For {learner} it {tally} of {counted(len(rows), 'reading')}. {depends}"
             )

@@ -4,6 +4,7 @@ from typing import Any
 
 from wuglab.results.declarations import Claim, Figure, Level, Reference
 from wuglab.settings import Settings
+from wuglab.wording import as_list
 
 FORMAT = 1
 UNTESTED, CAUTION = "untested", "caution"  # the kinds of finding that a report opens with
@@ -54,6 +55,15 @@ class Cue(Settings):
     accuracy: float  # of always choosing the item with more of the cue
 
 
+class Design(Settings):
+    """The factors' levels, in order, under one reading and control."""
+
+    reading: str
+    control: str
+    factors: dict[str, list[Level]]
+    baseline: dict[str, Level]
+
+
 class Record(Settings):
     format: int = FORMAT
     version: str
@@ -64,6 +74,7 @@ class Record(Settings):
     notes: list[str]
     factors: dict[str, list[Level]]
     baseline: dict[str, Level]
+    designs: list[Design] = []  # those that differ from `factors` and `baseline`
     readings: dict[str, dict[str, str]]  # reading: the alternative that it takes for each choice
     tasks: dict[str, TaskNote]
     entries: list[Entry]
@@ -75,3 +86,8 @@ class Record(Settings):
     cues: list[Cue]
     experiment: str  # the text of experiment.toml
     ingredients: dict[str, Any]  # all that determined the results, by name
+
+    def design(self, reading: str, control: Any = "") -> "Design | Record":
+        """Of several controls, the first one's."""
+        variant = reading, as_list(control)[0]
+        return next((d for d in self.designs if (d.reading, d.control) == variant), self)

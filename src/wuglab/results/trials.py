@@ -103,7 +103,11 @@ def frame(values: Values, sittings: pd.DataFrame) -> pd.DataFrame:
 
 def over_items(values: Values) -> pd.DataFrame:
     """Intervals over items, where everyone gets the same and the headline is their mean."""
-    sittings = matching(values.main_sittings, {"_fixed_items": True})
+    entries = values.record.entries
+    valued = [
+        n for n, entry in enumerate(entries) if entry.fixed_items and "value" in entry.columns
+    ]
+    sittings = matching(values.main_sittings, {"_entry": valued})
     keys = ["learner", "task", *values.factors]
     if sittings.empty:
         return pd.DataFrame()

@@ -22,9 +22,7 @@ from wuglab.wording import as_list, described
 MAIN_RUN = {"reading": DEFAULT, "control": "", "checkpoint": "end"}
 UNSAID = MAIN_RUN | {"condition": ""}
 # Bookkeeping columns begin with `_`, as no factor does.
-PRIVATE = {
-    name: f"_{name}" for name in ("key", "group", "fixed_items", "trials", "infinite", "diverged")
-}
+PRIVATE = {name: f"_{name}" for name in ("key", "group", "trials", "infinite", "diverged")}
 
 
 def matching(rows: pd.DataFrame, where: Mapping[str, Any]) -> pd.DataFrame:
@@ -52,7 +50,7 @@ class Values:
     def entries(self) -> pd.DataFrame:
         """One row for each of the record's entries, with its rank in the order of the tables."""
         entries = self.record.entries
-        unwanted = {"levels", "counterbalance", "participants", "columns"}
+        unwanted = {"levels", "counterbalance", "participants", "columns", "fixed_items"}
         frame = pd.DataFrame([e.model_dump(exclude=unwanted) for e in entries]).rename(
             columns=PRIVATE
         )
@@ -147,5 +145,6 @@ class Values:
     ) -> pd.DataFrame:
         """The rows chosen. A label in `every` is left free instead of taking its usual value."""
         free = {*every, *where, "reading"}
-        usual = {k: v for k, v in (UNSAID | self.record.baseline).items() if k not in free}
+        baseline = self.record.design(reading, where.get("control") or "").baseline
+        usual = {k: v for k, v in (UNSAID | baseline).items() if k not in free}
         return matching(self.readings[reading], dict(where) | usual)

@@ -28,7 +28,8 @@ class Accuracy(Task):
     kind: ClassVar[str] = "accuracy"
 
     positions: list[int] | None = None
-    """The positions scored: from 1, or back from the last token if negative. By default, all."""
+    """The positions scored: from 1, or back from the last token if negative. The one after an
+    item's last token is its end. By default, every token."""
 
     def check(self, abilities: frozenset[str], measure: Measure) -> None:
         needs_outputs(abilities)

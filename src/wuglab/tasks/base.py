@@ -143,6 +143,10 @@ class Task(Settings, ABC):
             return items
         return items.take(stimuli.rng("interleave", *self.sets).permutation(len(items)))
 
+    def given(self, stimuli: Stimuli) -> "Task":
+        """The same task, with what its items settle spelled out, to be described."""
+        return self
+
     def opposed(self, stimuli: Stimuli) -> "Opposed | None":
         """The targets and foils, if the task has them."""
         return None
@@ -227,13 +231,13 @@ def token_columns(items: Items, layout: Corpus, steps: np.ndarray) -> Columns:
     }
 
 
-def at_positions(layout: Corpus, positions: Sequence[int]) -> np.ndarray:
+def at_positions(layout: Corpus, positions: Sequence[int], end: bool = True) -> np.ndarray:
     """Which steps lie at `positions`: from 1, or back from the last token if negative."""
-    steps = np.diff(layout.step_offsets)
     chosen = np.zeros(len(layout.steps), bool)
     for position in positions:
         places = np.full(len(layout), position - 1) if position > 0 else layout.lengths + position
-        missing = (places < 0) | (places >= steps) | (position == 0)
+        ends = end and not layout.stream  # then the place after the last token is a step too
+        missing = (places < 0) | (places >= layout.lengths + ends) | (position == 0)
         if missing.any():
             text = layout.take(np.flatnonzero(missing)[:1]).texts()[0]
             raise WuglabError(f"the item `{text}` has no position {position}.")

@@ -3,7 +3,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from wuglab.corpus import Items
-from wuglab.tasks.base import Responses, Sitting, item_columns
+from wuglab.tasks.base import Responses, Sitting, Stimuli, Task, item_columns
 from wuglab.tasks.scoring import Discrimination
 from wuglab.ties import exceeds, rank_ranges
 
@@ -28,9 +28,14 @@ class Endorsement(Discrimination):
         return 0.5 if self.target else None
 
     def sides(self, items: Items) -> tuple[np.ndarray, np.ndarray]:
-        if self.target or self.foil or "role" in items.conditions:
+        paired = "role" in items.conditions and "foil" in items.conditions["role"].levels
+        if self.target or self.foil or paired:
             return super().sides(items)
         return np.arange(len(items)), np.arange(0)
+
+    def given(self, stimuli: Stimuli) -> Task:
+        implied = not self.target and self.opposed(stimuli)
+        return self.model_copy(update={"target": {"role": "target"}}) if implied else self
 
     def respond(self, sitting: Sitting) -> Responses:
         items = self.gather(sitting.stimuli)

@@ -29,13 +29,15 @@ class Scored(Task, ABC):
     measure: Literal["own", "squared_error"] = "own"
     """The learner's own measure, such as surprisal, or the squared error of its output units."""
     positions: list[int] | None = None
-    """Score only these positions: from 1, or back from the last token if negative."""
+    """Score only these positions: from 1, or back from the last token if negative. The one after
+    an item's last token is its `end`."""
     region: str | None = None
     """Score only this named region."""
     end: bool = True
     """Whether the end of an item is scored with its tokens. Items in a stream have no end."""
     per_token: bool = False
-    """Average over the steps scored instead of summing, so that length does not count."""
+    """Average over the steps scored instead of summing, so that length does not count. A
+    learner that scores whole items is not affected."""
 
     def check(self, abilities: frozenset[str], measure: Measure) -> None:
         if self.measure == "squared_error":
@@ -78,7 +80,11 @@ class Scored(Task, ABC):
         else:
             steps = sitting.score(heard)[kept]
         is_token = layout.steps != layout.vocabulary.edge
-        chosen = at_positions(layout, self.positions) if self.positions else is_token | self.end
+        chosen = (
+            at_positions(layout, self.positions, self.end)
+            if self.positions
+            else is_token | self.end
+        )
         if self.region:
             if self.region not in items.regions:
                 raise WuglabError(f"no region `{self.region}`. {hint(self.region, items.regions)}")

@@ -20,10 +20,12 @@ class UnseenWindows(Task):
 
     def respond(self, sitting: Sitting) -> Responses:
         items = self.gather(sitting.stimuli)
-        corpus = items.corpus
-        unseen = window_counts(sitting.stimuli.exposure, corpus, self.context) == 0
-        shares = np.bincount(corpus.owners, unseen) / np.diff(corpus.step_offsets)
-        return Responses(unseen.mean(), item_columns(items) | {"value": shares})
+        heard, kept, layout = self.present(items)
+        unseen = window_counts(sitting.stimuli.exposure, heard, self.context)[kept] == 0
+        shares = np.bincount(layout.owners, unseen) / np.diff(layout.step_offsets)
+        conditions = {name: column[layout.owners] for name, column in items.conditions.items()}
+        means = self.by_condition(unseen, conditions)
+        return Responses(unseen.mean(), item_columns(items) | {"value": shares}, means)
 
     def describe(self) -> str:
         return "the share of test windows that never occurred in the exposure"

@@ -47,8 +47,10 @@ class Arrangement:
             rows = rows[rows["condition"].isin(varied_conditions(rows))]
         if spec.minus:
             keys = [k for k in (*self._axes, "participant") if k not in spec.minus]
-            others = values.select(where | spec.minus, every=named).drop_duplicates(keys)
-            rows = rows[~rows.index.isin(others.index)].merge(others[[*keys, "value"]], on=keys)
+            others = values.select(where | spec.minus, every=named)
+            groups = others.groupby(keys, sort=False, observed=True)["value"]
+            means = groups.mean().where(groups.count() == groups.size()).reset_index()
+            rows = rows[~rows.index.isin(others.index)].merge(means, on=keys)
             rows = rows.assign(value=difference(rows["value_x"], rows["value_y"]))
             rows = rows.assign(measure=rows["measure"] + " (difference)")
         return rows

@@ -1,0 +1,79 @@
+"""Drawing items that are short enough, unheard and distinct: more are drawn than are kept."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wuglab.corpus import Corpus, Items, Vocabulary, spans
+from wuglab.errors import WuglabError
+from wuglab.grammar.generate import sample, strings
+from wuglab.grammar.grammar import Grammar
+from wuglab.language.notation import Alternative
+from wuglab.language.rules import Rules
+
+
+@dataclass(frozen=True)
+class Sieve:
+    distinct: bool
+    max_length: int | None
+    banned: set[bytes]
+
+    def _passes(self, corpus: Corpus) -> np.ndarray:
+        passes = corpus.lengths <= (self.max_length or np.inf)
+        if self.banned:
+            passes &= ~np.fromiter(map(self.banned.__contains__, corpus.keys()), bool, len(corpus))
+        return passes
+
+    def passing(self, items: Items) -> Items:
+        """Those that qualify. A matched set stays or goes as a whole."""
+        passes = self._passes(items.corpus)
+        if items.sets is not None:
+            passes = ~np.isin(items.sets, items.sets[~passes])
+        return items if passes.all() else items.take(np.flatnonzero(passes))
+
+    def _kept(self, drawn: Corpus, each: int = 1) -> np.ndarray:
+        """Which draws qualify, where a draw is `each` sequences."""
+        rows = drawn.join(each).types()[0] if self.distinct else np.arange(len(drawn) // each)
+        return rows[~np.isin(rows, np.flatnonzero(~self._passes(drawn)) // each)]
+
+    def sample(
+        self, grammar: Grammar, count: int, vocabulary: Vocabulary, rng: np.random.Generator
+    ) -> Corpus:
+        for size in _sizes(count):
+            drawn = sample(grammar, size, vocabulary, rng)
+            if len(rows := self._kept(drawn)) >= count:
+                break
+        if self.distinct and len(rows) < count:  # rare strings may be left
+            with suppress(WuglabError):  # if they can be listed
+                listed, chances = strings(grammar, vocabulary, self.max_length)
+                if len(self._kept(listed)) > len(rows):
+                    order = np.argsort(rng.exponential(size=len(listed)) / chances)
+                    drawn = Corpus.concatenate([drawn, listed.take(order)])
+                    rows = self._kept(drawn)
+        return drawn.take(_cycled(rows, count))
+
+    def matched(
+        self, rules: Rules, versions: Sequence[Alternative], count: int, rng: np.random.Generator
+    ) -> Items:
+        if not (self.distinct or self.max_length or self.banned):
+            return rules.matched(versions, count, rng)
+        each = len(versions)
+        for size in _sizes(count):
+            drawn = rules.matched(versions, size, rng)
+            if len(rows := self._kept(drawn.corpus, each)) >= count:
+                break
+        kept = drawn.take(spans(each * _cycled(rows, count), np.full(count, each)))
+        numbers = drawn.numbers[: len(kept)]
+        return replace(kept, numbers=numbers, sets=numbers - 1)
+
+
+def _sizes(count: int) -> tuple[int, int]:
+    return 2 * count + 20, 10 * count + 400
+
+
+def _cycled(rows: np.ndarray, count: int) -> np.ndarray:
+    if not len(rows):
+        raise WuglabError("no string qualifies. Loosen `unheard` or `max_length`.")
+    return np.resize(rows, count)

@@ -1,0 +1,67 @@
+"""Drawn items: what their keys promise holds for strings, pairs and designs alike."""
+
+import pytest
+
+import wuglab
+
+CLASSES = {"A": "a b c", "X": "w x y z"}
+DESIGN = {"D": {"conditions": {"order": {"one": "A[i] X[k]", "two": "X[k] A[i]"}}}}
+
+
+@pytest.fixture
+def items(draw):
+    def items(participant=1, heard=("a w",), classes=CLASSES, **keys):
+        language = {"classes": classes, "rules": {"S": "A X"}, "designs": DESIGN}
+        parts = {"language": language, "exposure": {"data": list(heard)}, "items": {"t": keys}}
+        return draw(participant, **parts).items("t").corpus.texts()
+
+    return items
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"rule": "A[i] X[k]", "foil": "X[k] A[i]", "count": 12},
+        {"rule": "D", "count": 24, "distinct": True},
+    ],
+)
+def test_matched_sets_are_distinct(items, keys):
+    assert len(set(items(**keys))) == 24
+
+
+def test_everyone_gets_their_count_of_unheard_pairs(items):
+    heard = [f"{a} {x}" for a in "abc" for x in "wxy"]
+    for participant in (1, 2, 3):
+        texts = items(participant, heard, rule="A X", foil="X A", count=20, unheard=True)
+        assert len(texts) == 40
+        assert not set(texts) & set(heard)
+
+
+def test_rare_strings_come_before_any_repeat(items):
+    classes = {"A": "a", "X": {"members": ["w", *map(str, range(49))], "zipf": 3}}
+    assert len(set(items(classes=classes, rule="S", count=50))) == 50
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [({"rule": "D"}, "Give a `count`, a multiple of 2"), ({"position": 2}, "use `positions`")],
+)
+def test_keys_that_would_mislead_are_refused(items, keys, message):
+    with pytest.raises(wuglab.WuglabError, match=message):
+        items(**keys)
+
+
+def test_a_foil_breaks_the_rule_that_was_taught_not_the_first(draw):
+    parts = {
+        "language": {"classes": CLASSES, "rules": {"First": "X X", "S": "A X"}},
+        "exposure": {"rule": "S", "count": 5},
+        "items": {"t": {"rule": "a X", "count": 100, "violation": "substitute"}},
+    }
+    items = draw(**parts).items("t")
+    foils = items.corpus.take(items.where({"role": "foil"}).nonzero()[0]).texts()
+    assert not [foil for foil in foils if foil[0] in "abc" and foil[2] in "wxyz"]
+
+
+def test_a_phase_without_known_words_leaves_the_streams_unknown(draw):
+    phases = [{"data": ["a b c d"]}, {"data": ["a b", "c d"]}]
+    assert draw(exposure={"stream": True, "phases": phases}).exposure.words is None
