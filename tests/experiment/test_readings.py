@@ -1,8 +1,12 @@
 """A reading gives what the same change gives in a plain run, and `each` finds the worst cell."""
 
+from pathlib import Path
+
 import pytest
+import tomli_w
 
 import wuglab
+from wuglab.results.findings import opening
 
 # Under the Luce rule a bigram picks `a` with probability times / (times + 1).
 STUDY = {
@@ -72,3 +76,27 @@ def test_a_figure_subtracts_the_mean_of_several_levels(run):
     figure = {"name": "f", "tasks": ["choice"], "at": {"times": 9}, "minus": {"times": [1, 3]}}
     table = run(STUDY | LEVELS | {"figures": [figure]}).plates["f"].table
     assert table["mean"].tolist() == pytest.approx([0.9 - (0.5 + 0.75) / 2])
+
+
+ARMS = {"factors": {"times": [1, 3], "k": [1, 9]}, "baseline": {"times": 3, "k": 1}}
+
+
+def test_each_covers_every_cell_around_a_baseline(run):
+    assert run(claimed(each=True, above=0.6) | ARMS).claims["estimate"].tolist() == pytest.approx(
+        [0.25]
+    )
+    slope = run(claimed(each=True, trend="times", above=0) | ARMS).claims["estimate"]
+    assert slope.tolist() == pytest.approx([0.25])
+
+
+def test_a_claim_about_a_cell_that_is_not_run_says_so(run):
+    results = run(claimed(at={"times": 1, "k": 9}, above=0) | ARMS)
+    assert list(opening(results))[-1].text == "claim `c`, since the run lacks a cell."
+
+
+def test_the_scoreboard_keeps_the_controls_that_its_claims_name():
+    study = claimed(minus={"control": "flat"}, above=0, people=True)
+    study |= {"controls": {"flat": {"set": {"factors.k": [9]}}}}
+    Path("a.toml").write_text(tomli_w.dumps(study))
+    board = wuglab.scoreboard(studies=["a.toml"], learners=["ngram"], jobs=1)
+    assert board.table["outcome"].tolist() == ["gets"]

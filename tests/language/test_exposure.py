@@ -145,3 +145,28 @@ def test_every_word_order_gets_the_same_sentences(draw, depth):
     assert sentences(1, 2) == [sentence[::-1] for sentence in sentences()]
     assert sentences(2) != sentences()
     assert list(map(sorted, sentences(2))) == list(map(sorted, sentences()))
+
+
+@pytest.mark.parametrize("rule", ["W", "S", "a b c | d | a e"])
+def test_zipf_ranks_words_as_written_whatever_their_length(draw, rule):
+    language = {"classes": {"W": ["a b c", "d", "a e"]}, "rules": {"S": "W"}}
+    exposure = {"rule": rule, "count": 11, "sampling": "exact", "zipf": 1, "shuffle": False}
+    heard = draw(language=language, exposure=exposure).exposure.texts()
+    assert heard == ["a b c"] * 6 + ["d"] * 3 + ["a e"] * 2
+
+
+def test_words_heard_alone_are_known_beside_those_in_sentences(draw):
+    phases = [{"rule": "a b", "count": 1}, {"rule": "a b", "count": 2, "per_sequence": 2}]
+    language = {"rules": {"S": "a b"}}
+    assert draw(language=language, exposure={"phases": phases}).exposure.words.tolist() == [0, 2, 4]
+
+
+def test_an_observer_of_drawn_classes_is_not_called_certain(run):
+    study = {
+        "participants": 1,
+        "language": {"classes": {"A": {"members": "a b", "size": 1}}, "rules": {"S": "A"}},
+        "exposure": {"data": ["a"]},
+        "learners": {"ideal": {}, "ngram": {}},
+        "tasks": {"forced_choice": {"data": {"target": ["a"], "foil": ["b"]}}},
+    }
+    assert run(study).summary["ci_low"].isna().tolist() == [True, False]

@@ -65,3 +65,19 @@ def test_a_foil_breaks_the_rule_that_was_taught_not_the_first(draw):
 def test_a_phase_without_known_words_leaves_the_streams_unknown(draw):
     phases = [{"data": ["a b c d"]}, {"data": ["a b", "c d"]}]
     assert draw(exposure={"stream": True, "phases": phases}).exposure.words is None
+
+
+def test_an_alternative_without_a_fitting_string_is_passed_over(items):
+    texts = items(rule="A | A X | A X X", count=6, max_length=2)
+    assert sorted(map(len, texts)) == [1, 1, 1, 3, 3, 3]
+
+
+def test_a_set_and_its_swap_are_one_draw(draw):
+    design = {"conditions": {"c": {"one": "A[i] A[j]"}}, "swap": ["i", "j"], "differ": ["i", "j"]}
+    parts = {
+        "language": {"classes": CLASSES, "designs": {"D": design}},
+        "exposure": {"data": ["a"]},
+        "items": {"t": {"count": 6, "distinct": True}},
+    }
+    for participant in range(1, 6):
+        assert len(set(draw(participant, **parts).items("t").corpus.texts())) == 6

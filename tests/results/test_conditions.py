@@ -24,7 +24,7 @@ def study(design, lists, **claim):
     }
 
 
-def test_a_version_with_one_level_counts_toward_it(run):
+def test_a_halfwith_one_level_counts_toward_it(run):
     results = run(study("counterbalance", [1, 2]))
     old = results.summary_by("condition").query("condition == 'novelty=old'").iloc[0]
     assert (old["n"], old["mean"]) == (6, 0.5)
@@ -108,3 +108,54 @@ def test_people_are_contrasted_as_the_learner_is(run):
     found = wuglab.compare(run(contrast(range(8))), times)
     assert found.conditions["human"].tolist() == [80, -60]
     assert "as verb d minus b" in found.reading
+
+
+def test_peoples_main_effect_is_not_set_against_an_interaction(run):
+    between = {"tasks.contrast.between": [{"noun": "a"}, {"noun": "c"}]}
+    results = run(contrast(range(8)), set=between)
+    times = {"task": ["contrast"] * 2, "verb": list("bd"), "mean": [400, 480]}
+    with pytest.raises(wuglab.WuglabError, match="headline is an interaction"):
+        wuglab.compare(results, times)
+
+
+@pytest.fixture
+def endorsed(run):
+    """Half 1 has a target and a foil, judged rightly. Half 2 has two of each, judged wrongly."""
+    data = {
+        "list": [1, 1, 2, 2, 2, 2],
+        "item": ["a b", "b a", "b a", "b a", "a b", "a b"],
+        "type": ["good", "bad", "good", "good", "bad", "bad"],
+    }
+    items = {"data": data, "rows": {"list": "$half"}}
+    sides = {"items": "t", "target": {"type": "good"}, "foil": {"type": "bad"}}
+    return run(
+        study("factors", [])
+        | {
+            "factors": {"half": [1, 2]},
+            "items": {"t": items},
+            "tasks": {"endorsement": sides, "mean_score": {"items": "t"}},
+            "claims": [],
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("human", "model"),
+    [
+        ({"half": [1, 2], "correct": [0.9, 0.1]}, [1, 0]),
+        ({"half": [1, 2], "endorsed": [0.5, 0.5]}, [0.5, 0.5]),
+        ({"type": ["good", "bad"], "correct": [0.5, 0.5]}, [0.5, 0.5]),  # by trial it is a third
+    ],
+)
+def test_people_meet_the_like_measure_with_cells_weighed_alike(endorsed, human, model):
+    assert wuglab.compare(endorsed, human, task="endorsement").conditions["model"].tolist() == model
+
+
+def test_listening_is_compared_within_each_task(endorsed):
+    human = {
+        "task": ["endorsement"] * 2 + ["mean_score"] * 2,
+        "half": [1] * 4,
+        "condition": ["good", "bad"] * 2,
+        "looking_time": [5, 7, 6, 9],
+    }
+    assert wuglab.compare(endorsed, human).fits.loc[0, ["pairs", "same"]].tolist() == [2, 2]

@@ -83,7 +83,8 @@ def scoreboard(
                         row |= {
                             key: getattr(found, key) for key in ("estimate", "ci_low", "ci_high")
                         }
-                    rows.append(row | {"reason": refusals[kind]})
+                    reason = refusals[kind] or ("" if found else "the run lacks a value it names.")
+                    rows.append(row | {"reason": reason})
         board = Scoreboard(
             pd.DataFrame(rows), pd.concat([f for f in fits if len(f)] or [pd.DataFrame()])
         )
@@ -98,11 +99,15 @@ def _only(experiment: Experiment, kinds: Sequence[str]) -> dict[str, Any]:
     """The changes that leave a study with these learners, and only what was found in people."""
     outline = experiment.outline
     claims = [claim for claim in outline.claims if claim.people]
-    tasks = {w["task"] for c in claims for w in (*c.choices, c.minus or {}) if "task" in w}
+    tasks, controls, points = (
+        {level for claim in claims for level in claim.named(key)}
+        for key in ("task", "control", "checkpoint")
+    )
+    checkpoints = sorted(points - {"end"}) or None
     return {
         "learners": {kind: {"kind": kind} for kind in kinds},
         "tasks": {
-            n: {**t, "learners": None, "checkpoints": None}
+            n: {**t, "learners": None, "checkpoints": checkpoints}
             for n, t in outline.tasks.items()
             if n in tasks
         },
@@ -113,7 +118,7 @@ def _only(experiment: Experiment, kinds: Sequence[str]) -> dict[str, Any]:
             if set(f.tasks) <= tasks and "learner" not in f.at and f.x != "checkpoint"
         ],
         "references": [r.model_dump() for r in outline.references if r.task in tasks],
-        "controls": {},
+        "controls": {n: {"set": c.set} for n, c in outline.controls.items() if n in controls},
         "choices": {},
     }
 

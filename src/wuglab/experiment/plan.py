@@ -297,7 +297,8 @@ def _entry(
         and task.uniform
         and not setting.version
     )
-    same_experience = fixed_items and setting.materials.has_fixed_exposure
+    own_language = learner.reads_grammar and setting.materials.source.varies
+    same_experience = fixed_items and setting.materials.has_fixed_exposure and not own_language
     return Entry(
         key=key,
         reading=setting.reading,

@@ -19,8 +19,9 @@ from wuglab.experiment.plan import Plan
 from wuglab.experiment.workers import Workers
 from wuglab.files.writing import atomic
 from wuglab.results.folder import Folder
-from wuglab.results.record import Cue, Finding, Record, TaskNote
+from wuglab.results.record import Cue, Difference, Finding, Record, TaskNote
 from wuglab.results.store import Store
+from wuglab.tasks import Contrast, Task
 from wuglab.wording import counted, described, listing
 
 # Keys that say nothing about how a stored value came to be.
@@ -75,15 +76,7 @@ def record_of(plan: Plan) -> Record:
         factors=outline.levels,
         designs=plan.designs,
         readings=plan.readings,
-        tasks={
-            n: TaskNote(
-                kind=t.kind,
-                description=t.describe(),
-                chance=t.chance,
-                difference=getattr(t, "difference", {}),
-            )
-            for n, t in plan.tasks.items()
-        },
+        tasks={name: _note(task) for name, task in plan.tasks.items()},
         entries=plan.entries,
         claims=outline.claims,
         figures=outline.figures,
@@ -95,6 +88,19 @@ def record_of(plan: Plan) -> Record:
             {k: v for k, v in spelt.items() if v not in ({}, [], "")}, multiline_strings=True
         ),
         ingredients=ingredients,
+    )
+
+
+def _note(task: Task) -> TaskNote:
+    difference = None
+    if isinstance(task, Contrast):
+        [(name, levels)], interaction = task.difference.items(), bool(task.between)
+        factor = 1.0 if interaction else task.factor
+        difference = Difference(
+            condition=name, levels=levels, factor=factor, interaction=interaction
+        )
+    return TaskNote(
+        kind=task.kind, description=task.describe(), chance=task.chance, difference=difference
     )
 
 

@@ -59,7 +59,8 @@ class Phase(Supply):
     sampling: Literal["independent", "exact"] = "independent"
     """How `count` units are chosen: each on its own, or in proportions as exact as can be."""
     zipf: float = Field(default=0.0, ge=0)
-    """Divide the frequency of unit number r by r^zipf. Needs `count`."""
+    """Divide the frequency of unit number r by r^zipf. Needs `count`. Lines, members and plain
+    alternatives are numbered as written; the strings of any other rule, shortest first."""
     shuffle: bool | None = None
     """By default a file that is used as it stands keeps its order, and all else is shuffled."""
     immediate_repeats: bool = True
@@ -95,6 +96,9 @@ class Phase(Supply):
             vocabulary = dialect.rules.vocabulary
             units, weights = strings(dialect.grammar(self.rule), vocabulary, self.max_length)
             weights = weights if self.count else np.ones(len(units))
+            if self.zipf and (written := dialect.written(self.rule)):
+                order = np.argsort([written[text] for text in units.texts()])
+                units, weights = units.take(order), weights[order]
         else:
             units, weights = listed
             weights = weights * (units.lengths <= (self.max_length or np.inf))
@@ -175,6 +179,11 @@ class Phase(Supply):
 
     def process(self, dialect: Dialect, stream: bool) -> Process:
         """The true source of this exposure, for an observer who knows the language."""
+        if self.is_listed and (self.zipf or self.max_length):
+            raise WuglabError(
+                "an observer knows the language, not what `zipf` or `max_length` makes of a list. "
+                "Draw the exposure from a `rule`."
+            )
         if self.is_listed or not self._lists_strings:
             grammar = dialect.grammar(self.rule)
         else:

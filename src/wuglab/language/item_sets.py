@@ -118,6 +118,9 @@ class ItemSet(Supply):
             corpus = sieve.sample(dialect.grammar(self.rule), self.count, rules.vocabulary, rng)
         else:
             forms = dialect.alternatives(self.rule)
+            forms = [
+                f for f in forms if sieve.admits(rules.grammar([f]), rules.vocabulary, rng)
+            ] or forms
             counts = apportion(self.count, np.array([form.weight for form in forms]), rng)
             parts = [
                 sieve.sample(rules.grammar([form]), count, rules.vocabulary, rng)

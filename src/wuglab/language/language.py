@@ -196,6 +196,25 @@ class Dialect:
         self.rules.check(parse(rule))
         return parse(rule)
 
+    def written(self, rule: str | None) -> dict[str, int]:
+        """The place of each string, if the rule only lists strings, classes and such rules."""
+        if self.source.grammar_text is not None:
+            return {}
+        places: dict[str, int] = {}
+        pending, opened = list(self.alternatives(rule)), set()
+        while pending:
+            elements = pending.pop(0).elements
+            if all(element.kind == "token" for element in elements):
+                places.setdefault(" ".join(element.name for element in elements), len(places))
+            elif len(elements) > 1 or elements[0].part:
+                return {}
+            elif (name := elements[0].name) not in opened:
+                opened.add(name)
+                pending[:0] = self.rules.rules.get(name, ())
+                for member in self.rules.classes.get(name, ()):
+                    places.setdefault(" ".join(member), len(places))
+        return places
+
     def grammar(self, rule: str | None) -> Grammar:
         if self.source.grammar_text is not None:
             return self.source.grammar(rule)

@@ -169,6 +169,9 @@ class Draw:
             raise WuglabError("the exposure has no tokens.")
         if len(heard) == 1:
             return heard[0]
+        if any(phase.words is not None for phase in heard):  # then a drawn unit alone is a word
+            parts = zip(exposure.parts, heard, strict=True)
+            heard = [own if phase.is_listed else own.join(1) for phase, own in parts]
         whole = Corpus.concatenate(heard)
         return replace(whole.join(), words=whole.words) if exposure.stream else whole
 

@@ -33,10 +33,21 @@ class Sieve:
             passes = ~np.isin(items.sets, items.sets[~passes])
         return items if passes.all() else items.take(np.flatnonzero(passes))
 
-    def _kept(self, drawn: Corpus, each: int = 1) -> np.ndarray:
-        """Which draws qualify, where a draw is `each` sequences."""
-        rows = drawn.join(each).types()[0] if self.distinct else np.arange(len(drawn) // each)
+    def _kept(self, drawn: Corpus, each: int = 1, sets: int = 1) -> np.ndarray:
+        """Which draws qualify. A draw is `each` sequences, which make `sets` sets in any order."""
+        rows = np.arange(len(drawn) // each)
+        if self.distinct:
+            rows, kinds = drawn.join(each // sets).types()
+            if sets > 1:
+                ordered = np.sort(kinds.reshape(-1, sets))
+                rows = np.sort(np.unique(ordered, axis=0, return_index=True)[1])
         return rows[~np.isin(rows, np.flatnonzero(~self._passes(drawn)) // each)]
+
+    def admits(self, grammar: Grammar, vocabulary: Vocabulary, rng: np.random.Generator) -> bool:
+        """Whether a large sample holds any string that qualifies."""
+        if not (self.max_length or self.banned):
+            return True
+        return bool(self._passes(sample(grammar, max(_sizes(1)), vocabulary, rng)).any())
 
     def sample(
         self, grammar: Grammar, count: int, vocabulary: Vocabulary, rng: np.random.Generator
@@ -62,7 +73,7 @@ class Sieve:
         each = len(versions)
         for size in _sizes(count):
             drawn = rules.matched(versions, size, rng)
-            if len(rows := self._kept(drawn.corpus, each)) >= count:
+            if len(rows := self._kept(drawn.corpus, each, sets=drawn.numbers[each - 1])) >= count:
                 break
         kept = drawn.take(spans(each * _cycled(rows, count), np.full(count, each)))
         numbers = drawn.numbers[: len(kept)]

@@ -45,7 +45,8 @@ def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.D
         parts = []
         for choice in claim.choices:
             where: Where = {"learner": learner, **choice, **change}
-            rows = values.select(where, reading, every=[claim.trend] if claim.trend else [])
+            free = values.factors if claim.each else [claim.trend] if claim.trend else []
+            rows = values.select(where, reading, every=free)
             if any(set(as_list(wanted)) - set(rows[name]) for name, wanted in where.items()):
                 return None
             parts.append(rows)
@@ -62,9 +63,11 @@ def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.D
 
 
 def judge(claim: Claim, rows: list[pd.DataFrame], factors: list[str]) -> Judgement | None:
-    if not rows or (claim.trend and min(side[claim.trend].nunique() for side in rows) < 2):
-        return None
-    judgements = [_judge_cell(claim, cell) for cell in _cells(claim, rows, factors)]
+    judgements = [
+        _judge_cell(claim, cell)
+        for cell in (_cells(claim, rows, factors) if rows else ())
+        if not claim.trend or all(side[claim.trend].nunique() > 1 for side in cell)
+    ]
     low, high = region(claim)
 
     def badness(judgement: Judgement) -> tuple[int, float]:
@@ -160,20 +163,13 @@ def verdict(claim: Claim, low: float, high: float) -> str:
 
 def without_repeats(verdicts: pd.DataFrame, values: Values) -> pd.DataFrame:
     """Leave out a reading that, for the learners that a claim reads, is the same as an earlier."""
-    keys = defaultdict(list)
+    keys: dict[tuple, list] = defaultdict(list)
     for entry in values.record.entries:
         baseline = values.record.design(entry.reading, entry.control).baseline
         keys[entry.reading, entry.learner].append(
             (entry.key, *entry.participants, *baseline.items())
         )
-    others = {
-        claim.name: [
-            n
-            for where in (*claim.choices, claim.minus or {})
-            for n in as_list(where.get("learner", []))
-        ]
-        for claim in values.record.claims
-    }
+    others = {claim.name: claim.named("learner") for claim in values.record.claims}
     runs = [
         (
             row.claim,

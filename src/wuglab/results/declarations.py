@@ -56,7 +56,7 @@ class Claim(Settings):
     """Of the participants' values. The interval of `sd` is a bootstrap's."""
     each: bool = False
     """The claim must hold in each cell, control and checkpoint that it covers. The estimate is
-    the worst one's. Conditions and tasks are still averaged."""
+    the worst one's. No factor is then held at its `baseline`. Conditions and tasks are averaged."""
     above: float | None = None
     """The region lies above this."""
     below: float | None = None
@@ -81,6 +81,11 @@ class Claim(Settings):
         if self.trend and len(as_list((self.minus or {}).get(self.trend, []))) == 1:
             raise WuglabError(f"`minus` holds `{self.trend}` at one level, which has no trend.")
         return self
+
+    def named(self, key: str) -> list[Level]:
+        """The levels of `key` that it reads or subtracts."""
+        wheres = (*self.choices, self.minus or {})
+        return [level for where in wheres for level in as_list(where.get(key, []))]
 
     @property
     def choices(self) -> list[Where]:

@@ -70,12 +70,24 @@ def opening(results: "Results") -> Iterator[Sentence]:
             where = "least favourable cell: " * claim.each
             text = f"{claim.text.rstrip('.') or claim.name} ({where}{kind}{figures})."
             yield Sentence(str(verdict), f"{lead}:", text)
+    yield from _cautions(results, set(verdicts["claim"]), learners)
+    yield from _undefined(results)
+
+
+def _cautions(results: "Results", judged: set[str], learners: list[str]) -> Iterator[Sentence]:
+    explained = ""
     for finding in results.record.findings:
         if finding.kind == UNTESTED:
+            explained += finding.where
             yield Sentence("", "Not tested:", f"{finding.where}, since {finding.text}")
         elif finding.kind == CAUTION:
             yield Sentence("", "Note:", f"for {finding.where}, {finding.text}")
-    yield from _undefined(results)
+    ran = {(entry.learner, entry.task) for entry in results.record.entries}
+    for claim in results.record.claims:
+        sat = any((learner, claim.task) in ran for learner in claim.learners or learners)
+        unexplained = claim.name not in judged and f"`{claim.name}`" not in explained
+        if unexplained and sat and set(claim.named("learner")) <= set(learners):
+            yield Sentence("", "Not tested:", f"claim `{claim.name}`, since the run lacks a cell.")
 
 
 def _values(results: "Results") -> Iterator[Sentence]:

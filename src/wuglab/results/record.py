@@ -29,11 +29,20 @@ class Entry(Settings):
     deterministic: bool  # every participant must give the same value
 
 
+class Difference(Settings):
+    """What a contrast subtracts."""
+
+    condition: str
+    levels: list[str]
+    factor: float  # by which each difference is multiplied
+    interaction: bool  # the headline is a difference between such differences
+
+
 class TaskNote(Settings):
     kind: str
     description: str
     chance: float | None
-    difference: dict[str, list[str]] = {}  # of a contrast: its condition, and the two levels
+    difference: Difference | None = None
 
 
 class Finding(Settings):

@@ -78,7 +78,12 @@ class ForcedChoice(Discrimination):
             familiarity = self.familiarity(sitting, scores)
             wins = exceeds(familiarity[targets], familiarity[foils], self.floor(sitting))
         else:
-            bits = scores if self.scale(sitting.measure).bits else np.log2(scores)
+            logarithms = self.scale(sitting.measure).bits
+            if not logarithms and (scores < 0).any():
+                raise WuglabError(
+                    'the Luce rule needs scores of 0 or more. Use `response = "best"`.'
+                )
+            bits = scores if logarithms else np.log2(scores)
             strength = self.familiarity(sitting, bits)
             odds = 2 ** (self.sensitivity * difference(strength[foils], strength[targets]))
             wins = 1 / (1 + odds)

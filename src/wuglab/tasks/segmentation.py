@@ -31,7 +31,10 @@ class Segmentation(Task):
         items = self.gather(sitting.stimuli)
         corpus = items.corpus
         if corpus.words is None:
-            raise WuglabError("the true words are unknown. Mark them with `word_separator`.")
+            raise WuglabError(
+                "the true words are unknown. Mark them with `word_separator`, or run units "
+                "together with `per_sequence` or `stream`."
+            )
         found = cast(Segments, sitting.model).segment(replace(corpus, words=None))
         cuts = [
             np.union1d(starts, corpus.offsets) for starts in (corpus.words, np.flatnonzero(found))

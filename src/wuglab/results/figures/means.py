@@ -199,7 +199,7 @@ def _series(
     means = means.assign(at=[positions[level] for level in means[x]]).sort_values("at")
     gaps = means.loc[means["mean"].isna(), "at"]
     on_the_axis: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
-    axes.plot(gaps, [0] * len(gaps), "x", color=colour, zorder=5, **on_the_axis)
+    axes.plot(gaps, [0] * len(gaps), "x", color=colour, zorder=5, in_layout=False, **on_the_axis)
     axes.vlines(means["at"], means["ci_low"], means["ci_high"], colour, lw=1.4, zorder=3)
     return axes.plot(
         means["at"], means["mean"], lw=1.3, ms=4.5, mec="white", mew=0.4, zorder=4, **style

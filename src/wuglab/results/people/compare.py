@@ -106,11 +106,13 @@ def compare(human: Human, novelty: bool = True) -> Comparison:
             "n_undefined": np.isnan(ours).sum(),
         }
         if human.listening:
-            longer = -ours if (rows["familiar"].iloc[0] == "high") == novelty else ours
+            longer = np.where((rows["familiar"] == "high") == novelty, -ours, ours)
             fits.append(fit | _directions(longer, theirs, pd.factorize(rows["cell"])[0]))
         else:
             fits.append(
-                fit | _fit(ours, theirs, measure == human.scale) | {"noise_ceiling": ceiling}
+                fit
+                | _fit(ours, theirs, (rows["measure"] == human.scale).all())
+                | {"noise_ceiling": ceiling}
             )
     return Comparison(
         pd.DataFrame(fits), pd.concat(conditions, ignore_index=True), human.listening, human.reading

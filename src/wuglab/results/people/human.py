@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from wuglab.errors import WuglabError
+from wuglab.files.grid import key_of
 from wuglab.files.tables import Table
-from wuglab.results import trials
+from wuglab.results.people.counterparts import CORRECT, ENDORSED, condition_means, counterparts
 from wuglab.results.people.keys import PARTICIPANTS, keys_of, level_text, tasks_of
-from wuglab.results.values import MAIN_RUN, Values, matching
+from wuglab.results.record import Difference
+from wuglab.results.values import Values
 from wuglab.wording import counted, listing
 
-CORRECT = ("correct", "accuracy", "proportion_correct")
 LISTENING = ("listening_time", "looking_time")
-VALUES = ("mean", "value", *CORRECT, *LISTENING, "proportion", "endorsed", "response", "rating")
+VALUES = ("mean", "value", *CORRECT, *LISTENING, "proportion", *ENDORSED)
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,7 @@ def match(
     numbers = table.numbers(column, responses=bool(who))  # a trial may have had no response
     tasks = tasks_of(table, values, task)
     factors, labels, keys = keys_of(table, values, tasks, by, column)
-    if labels:
-        held = {f: level for f, level in values.record.baseline.items() if f not in factors}
-        held |= {label: usual for label, usual in MAIN_RUN.items() if label not in keys}
-        model = _from_trials(values, {"task": tasks, **held}, correct=table.find(column) in CORRECT)
-    else:
-        model = values.select({"task": tasks}, every=keys)
+    model = counterparts(table, values, tasks, keys, bool(labels), key_of(column))
     ours = pd.DataFrame({key: list(map(level_text, model[key])) for key in keys}, model.index)
     theirs = pd.DataFrame({key: list(map(level_text, table.column(key))) for key in keys})
     if "condition" in keys and not labels:  # `words` stands for `set=words`
@@ -64,20 +60,13 @@ def match(
         theirs["condition"] = [full.get(label, label) for label in theirs["condition"]]
     names, known = _names(theirs), _names(ours)
     _refuse_unmatched(table, names, set(known))
-    model = model.assign(condition=known, cell=_names(ours[factors]) if factors else "")
-    means = model.groupby(["learner", "condition"], sort=False, observed=True).agg(
-        value=("value", lambda v: v.mean(skipna=False)),
-        **{c: (c, "first") for c in ("cell", "measure", "familiar")},
+    cell = [key for key in keys if key in ("task", "checkpoint", *factors)]
+    means = condition_means(
+        model.assign(condition=known, _cell=_names(ours[cell]) if cell else ""), values
     )
     if scale is None:
-        proportions = (model["measure"] == "proportion").all()
-        scale = (
-            "seconds"
-            if table.find(column) in LISTENING
-            else "proportion"
-            if proportions
-            else "other"
-        )
+        scale = "proportion" if (model["measure"] == "proportion").all() else "other"
+        scale = "seconds" if key_of(column) in LISTENING else scale
     if scale == "percent":
         numbers, scale = numbers / 100, "proportion"
     if scale == "proportion":
@@ -86,16 +75,22 @@ def match(
         {"condition": names, "participant": table.column(who) if who else "", "value": numbers}
     )
     reading = f"Compared `{column}` with {listing(tasks)}, by {listing(keys)}"
-    for contrasted in (values.record.tasks[name].difference for name in tasks):
-        for name, levels in contrasted.items():
-            if table.find(name):
-                if len(tasks) > 1 or scale == "seconds":
-                    raise WuglabError(
-                        f"{table.name}: to subtract the levels of `{name}`, as the contrast does, "
-                        "choose one `--task` and pass `--scale other`."
-                    )
-                rows, scale = _subtracted(table, rows, name, levels), "other"
-                reading += f", as {name} {levels[0]} minus {levels[1]}"
+    for contrast in filter(None, (values.record.tasks[name].difference for name in tasks)):
+        name = contrast.condition
+        if not table.find(name):
+            continue
+        if len(tasks) > 1 or scale == "seconds":
+            raise WuglabError(
+                f"{table.name}: to subtract the levels of `{name}`, as the contrast does, "
+                "choose one `--task` and pass `--scale other`."
+            )
+        if contrast.interaction and not labels and "condition" not in keys:
+            raise WuglabError(
+                f"{table.name}: the task's headline is an interaction. Match on the condition in "
+                f"its `between` as well, or give people's interaction without `{name}`."
+            )
+        rows, scale = _subtracted(table, rows, contrast), "other"
+        reading += f", as {name} {' minus '.join(contrast.levels)}"
     pooled = [
         f
         for f, levels in values.record.factors.items()
@@ -108,11 +103,12 @@ def match(
         )
     if missed := int(np.isnan(numbers).sum()):
         reading += f" {counted(missed, 'trial')} had no response."
-    return Human(rows.dropna(), means.reset_index().astype({"learner": str}), scale, reading)
+    return Human(rows.dropna(), means, scale, reading)
 
 
-def _subtracted(table: Table, rows: pd.DataFrame, name: str, levels: list[str]) -> pd.DataFrame:
+def _subtracted(table: Table, rows: pd.DataFrame, contrast: Difference) -> pd.DataFrame:
     """Each participant's difference between two levels, in each condition."""
+    name, levels = contrast.condition, contrast.levels
     sides = np.array(list(map(level_text, table.column(name))))
     first, second = (
         rows[sides == level_text(level)]
@@ -120,7 +116,7 @@ def _subtracted(table: Table, rows: pd.DataFrame, name: str, levels: list[str]) 
         .mean()
         for level in levels
     )
-    differences = (first - second).dropna()
+    differences = contrast.factor * (first - second).dropna()
     if set(rows["condition"]) - set(differences.index.get_level_values("condition")):
         raise WuglabError(
             f"{table.name}: the task subtracts {name} `{levels[1]}` from `{levels[0]}`, so each "
@@ -139,19 +135,6 @@ def _refuse_percentages(table: Table, column: str, numbers: np.ndarray) -> None:
             "If these are percentages, pass `--scale percent`; if times, `seconds`;"
             " if ratings, `other`."
         )
-
-
-def _from_trials(values: Values, where: dict, correct: bool) -> pd.DataFrame:
-    sittings = matching(values.sittings, where)
-    rows = trials.frame(values, sittings).astype({"learner": str, "task": str})
-    rows["checkpoint"] = rows["checkpoint"].astype(object).fillna("end")
-    if "endorsed" in rows and not correct:
-        rows["value"] = rows["endorsed"].fillna(rows["value"])
-    rows["value"] = rows["value"].where(np.isfinite(rows["value"]))
-    scales = sittings[["learner", "task", "measure", "familiar"]].drop_duplicates(
-        ["learner", "task"]
-    )
-    return rows.merge(scales, on=["learner", "task"], suffixes=("_item", ""))
 
 
 def _names(levels: pd.DataFrame) -> list[str]:

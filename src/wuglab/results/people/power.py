@@ -108,7 +108,7 @@ def _claimed(values: Values) -> Iterator[Effect]:
                     yield name, learner, "within", size, _variance(one - other), 2
                 else:
                     yield (
-                        claim.name,
+                        name,
                         learner,
                         "between",
                         size,
