@@ -164,8 +164,7 @@ def measure(case):
     for scale in SIZES:
         with TemporaryDirectory() as folder, chdir(folder):
             call = case(scale)
-            if scale < max(SIZES):
-                in_python(*call)
+            in_python(*call)
             times.append(best(partial(in_python, *call), partial(in_a_shell, *call), repeats=1))
     return [" / ".join(f"{time:.2f}" for time in side) for side in zip(*times, strict=True)]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from wuglab.errors import hint
 from wuglab.experiment.plan import Plan
-from wuglab.results.declarations import Claim
+from wuglab.results.declarations import DEFAULT, Claim
 from wuglab.results.record import CAUTION, UNTESTED, Finding
 from wuglab.wording import as_list, counted, described, listing
 
@@ -29,17 +29,17 @@ def cautions(plan: Plan) -> list[Finding]:
 def _gaps(plan: Plan, claim: Claim) -> Iterator[tuple[str, str]]:
     """Levels, checkpoints and conditions that a claim names, and the run or some cells lack."""
     checkpoints = [point for task in plan.tasks.values() for point in task.checkpoints]
-    known: dict[str, list[Any]] = {
-        **plan.experiment.outline.levels,
-        "checkpoint": ["end", *checkpoints],
-    }
+    designs = {d.control: d.factors for d in plan.designs if d.reading == DEFAULT}
     for where in (c | change for c in claim.choices for change in ({}, claim.minus or {})):
+        controls = as_list(where.get("control", ""))
+        levels = designs.get(next(iter(controls), ""), plan.experiment.outline.levels)
+        known: dict[str, list[Any]] = {**levels, "checkpoint": ["end", *checkpoints]}
         for key in (key for key in where if key in known):
             if lacking := [level for level in as_list(where[key]) if level not in known[key]]:
                 yield UNTESTED, f"the run has no {key} `{lacking[0]}`."
         cells = [
             (labels, conditions)
-            for sat in product(as_list(where["task"]), as_list(where.get("control", "")))
+            for sat in product(as_list(where["task"]), controls)
             for labels, conditions in plan.conditions[sat]
             if all(labels[k] in as_list(where[k]) for k in where if k in labels)
         ]

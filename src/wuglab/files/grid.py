@@ -41,7 +41,7 @@ def key_of(name: str) -> str:
 def as_text(value: object) -> str:
     """A cell that arrived as a Python value, as its author would have typed it."""
     if isinstance(value, str):
-        return normalize("NFC", trim(value))
+        return value.strip() if value.isascii() else normalize("NFC", trim(value))
     if isinstance(value, bool | np.bool_):
         return str(value).upper()
     if isinstance(value, list | tuple | np.ndarray):

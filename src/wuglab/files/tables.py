@@ -21,7 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS, *JSON_LINES)
 TOTALS = ("total", "totals", "grand total", "sum")
-GLANCE = int(1.1 * limits.VOCABULARY.most)  # rows
+GLANCE = limits.VOCABULARY.most + 10_000  # rows
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 RESPONSES = dict.fromkeys(MISSING, np.nan) | {"true": 1.0, "false": 0.0}
 

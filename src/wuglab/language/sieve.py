@@ -73,7 +73,9 @@ class Sieve:
         each = len(versions)
         for size in _sizes(count):
             drawn = rules.matched(versions, size, rng)
-            if len(rows := self._kept(drawn.corpus, each, sets=drawn.numbers[each - 1])) >= count:
+            rows = self._kept(drawn.corpus, each, sets=drawn.numbers[each - 1])
+            barren = size - rows.max(initial=0)  # draws since the last that qualified
+            if len(rows) >= count or barren > max(size // 2, 1000):
                 break
         kept = drawn.take(spans(each * _cycled(rows, count), np.full(count, each)))
         numbers = drawn.numbers[: len(kept)]

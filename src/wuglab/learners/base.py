@@ -117,7 +117,7 @@ class Learner(Settings, ABC):
         """Raise a `WuglabError` if this learner cannot take part. Called before any training."""
 
     def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
-        """Likewise, if it cannot score an item of this many steps."""
+        """Raise a `WuglabError` if it cannot score an item of this many steps."""
 
     def state_size(self, world: World) -> int:
         """Units in a hidden state, if that is known."""

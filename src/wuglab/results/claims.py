@@ -87,6 +87,7 @@ def _cells(
         yield rows
         return
     axes = [axis for axis in ("learner", "control", "checkpoint", *factors) if axis != claim.trend]
+    # There is one reading. It leaves something to group by, whatever `minus` changes.
     shared = ["reading", *(axis for axis in axes if axis not in (claim.minus or {}))]
     subtracted = [dict(list(side.groupby(shared, sort=False, observed=True))) for side in rows[1:]]
     for _, cell in rows[0].groupby(axes, sort=False, observed=True):

@@ -98,5 +98,5 @@ class Record(Settings):
 
     def design(self, reading: str, control: Any = "") -> "Design | Record":
         """Of several controls, the first one's."""
-        variant = reading, as_list(control)[0]
+        variant = reading, next(iter(as_list(control)), "")
         return next((d for d in self.designs if (d.reading, d.control) == variant), self)
