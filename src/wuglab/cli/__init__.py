@@ -13,7 +13,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Work is spread over processes, so these libraries need no pools of threads or memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.set_threshold(200_000)  # imports and tables make many objects, and little garbage
+    gc.set_threshold(10_000)  # imports and tables make many objects, and little garbage
     from wuglab.cli.commands import app
 
     for stream in (sys.stdout, sys.stderr):
