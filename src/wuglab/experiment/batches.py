@@ -106,8 +106,12 @@ def run_on(
     workers: Callable[[], int],
     single: Sequence[Job],
     groups: Sequence[Sequence[Job]] = (),
+    cancel: bool = True,
 ) -> Iterator[Finished]:
-    """Keep every worker busy. A batch's size follows what the last one got through."""
+    """Keep every worker busy. A batch's size follows what the last one got through.
+
+    With `cancel`, batches still in flight when this is stopped are withdrawn.
+    """
     waiting, whole = deque(single), deque(groups)
     flying: dict[Future[Done], Sequence[Job]] = {}
     size = 4
@@ -126,5 +130,5 @@ def run_on(
                 size = min(2 * done.jobs, LARGEST_BATCH)
                 yield jobs[: done.jobs], done
     finally:
-        for future in flying:
+        for future in flying if cancel else ():
             future.cancel()

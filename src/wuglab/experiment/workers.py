@@ -49,7 +49,8 @@ class Workers:
                 yield from run_here(single, groups)
             else:
                 with _local(count) as executor:
-                    yield from run_on(executor, lambda: count, single)
+                    # Loky fails what is in flight as it shuts down, and raises if it is cancelled.
+                    yield from run_on(executor, lambda: count, single, cancel=False)
                 yield from run_here([], groups)  # one process holds the GPU
         except Exception as error:
             lost = type(error).__name__ in ("KilledWorker", "CommClosedError")
