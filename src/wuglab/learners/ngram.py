@@ -43,7 +43,7 @@ class Ngram(Learner):
 
     def order(self, exposure: Corpus, steps: int) -> int:
         """The longest n-grams worth counting, for items of so many steps."""
-        longest = min(steps, int(exposure.lengths.max(initial=0)) + 2)  # no longer context is seen
+        longest = min(steps, int(exposure.lengths.max(initial=0)) + 2)  # past this, all is unseen
         return 1 + (longest if self.context == "unlimited" else min(self.context, longest))
 
     def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
