@@ -106,3 +106,24 @@ def test_a_module_imported_inside_a_method_is_watched(small, launch):
         Path("constants.py").write_text(f"BITS = {bits}")
         output, _ = launch("run", small, "--plugin=flat.py", "--learner=flat", task).communicate()
         assert f"exactly {2 * bits}.00" in output
+
+
+def test_checkpoints_count_passes_without_learn_until(run):
+    class Counting(wuglab.CustomLearner):
+        epochs: int = 5
+        measure = wuglab.Measure("tokens_heard", "high")
+
+        def learn(self, exposure):
+            self.heard = self.epochs * len(exposure.ids)
+
+        def score(self, items):
+            return [self.heard] * len(items)
+
+    study = {
+        "participants": 1,
+        "exposure": {"data": ["a b"] * 20},
+        "learners": {"counting": {}},
+        "tasks": {"mean_score": {"data": ["a"], "checkpoints": [0.5, 1, 2, 9]}},
+    }
+    means = run(study, plugins=[Counting]).summary_by("checkpoint")["mean"]
+    assert means.tolist() == [20, 40, 80, 200, 200]

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -168,3 +169,13 @@ def test_reading_loads_no_heavy_library(save):
     subprocess.run(
         [sys.executable, "-c", code, save("a.txt", "é"), save("a.csv", TABLE)], check=True
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('["a b"]', "object 1: write it with a key"), ('[{"item": "a"},\n]', "not valid JSON")],
+)
+def test_a_faulty_json_array(text, message):
+    Path("items.json").write_text(text)
+    with pytest.raises(WuglabError, match=message):
+        read_stimuli(Path("items.json"), Layout())

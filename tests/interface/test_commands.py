@@ -221,3 +221,14 @@ def test_a_claim_that_cannot_be_tested_says_why(small):
     assert "claim `c`: the run has no condition `Kind=frames`. Did you mean `kind=frame`?" in repr(
         wuglab.check(small, set={"claims": claims})
     )
+
+
+def test_score_takes_counts_and_an_inventory(cli, launch):
+    Path("heard.csv").write_text("item,count\nkimo,3\nkisu,1\n")
+    Path("items.txt").write_text("kisu\n")
+    command = ["score", "heard.csv", "items.txt", "--learner", "ngram", "--set", "smoothing=none"]
+    command += ["--split", "inventory", "--inventory", "ki mo su"]
+    assert cli(*command, "--training-counts", "count")[1].endswith("kisu,2.0\n")
+    _, warned = launch(*command, "--set", "k=3").communicate()
+    assert "the column `count` is ignored" in warned
+    assert "make `k` do nothing" in warned

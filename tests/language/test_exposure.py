@@ -7,6 +7,7 @@ import pytest
 
 from wuglab.errors import WuglabError
 from wuglab.grammar.generate import accepts
+from wuglab.language.exposure import apportion
 
 WORDS = {"rules": {"Word": "a b [2] | c [1] | d e f [1]"}}
 
@@ -33,7 +34,7 @@ def test_a_file_keeps_its_order_and_counts_are_expanded(draw):
 
 @pytest.mark.parametrize("sampling", ["exact", "independent"])
 def test_no_unit_follows_itself_within_or_between_blocks(draw, sampling):
-    language = {"rules": {"Word": "a [2] | b [2] | c | d"}}
+    language = {"rules": {"Word": "a [2] | b [2] | c [1] | d [1]"}}
     exposure = {"count": 6, "blocks": 400, "sampling": sampling, "immediate_repeats": False}
     units = draw(language=language, exposure=exposure).exposure.texts()
     assert all(one != other for one, other in pairwise(units))
@@ -170,3 +171,80 @@ def test_an_observer_of_drawn_classes_is_not_called_certain(run):
         "tasks": {"forced_choice": {"data": {"target": ["a"], "foil": ["b"]}}},
     }
     assert run(study).summary["ci_low"].isna().tolist() == [True, False]
+
+
+CLASSES = {"V": {"size": 8}, "N": {"size": 12}}
+SIXTY_FORTY = [
+    {"classes": CLASSES, "rules": {"S": "V N ka [6] | V N [4]"}},
+    {"classes": CLASSES, "rules": {"S": "V P", "P": "N ka [3] | ko N [1] | N ko [1]"}},
+    {
+        "grammar": "S -> V N 'ka' [0.6] | N V 'ko' [0.2] | V N 'ko' [0.2]\n"
+        + "".join(f"{c} -> '{c}{n}' [0.1]\n" for c in "VN" for n in range(10))
+    },
+]
+
+
+@pytest.mark.parametrize("language", SIXTY_FORTY)
+@pytest.mark.parametrize("count", [10, 50, 200])
+def test_exact_proportions_hold_where_most_strings_are_not_heard(draw, language, count):
+    exposure = {"count": count, "sampling": "exact", "blocks": 3}
+    texts = draw(language=language, exposure=exposure).exposure.texts()
+    assert sum("ka" in text for text in texts) == 3 * count * 6 // 10
+
+
+def test_rounding_shares_has_no_bias():
+    shares, rng = 1 / np.arange(1, 31), np.random.default_rng(0)
+    quotas = 12 * shares / shares.sum()
+    counts = np.array([apportion(12, shares, rng, np.arange(30) % 4) for _ in range(4000)])
+    assert (counts.sum(axis=1) == 12).all()
+    assert (np.abs(counts - quotas) < 1).all()
+    assert counts.mean(axis=0) == pytest.approx(quotas, abs=0.03)
+
+
+def test_no_unit_repeats_where_phases_meet(draw):
+    phase = {"rule": "a | b | c", "each": 1, "immediate_repeats": False}
+    exposure = {"phases": [phase] * 20, "stream": True}
+    ids = draw(language={"novel": "a b c"}, exposure=exposure).exposure.ids
+    assert len(ids) == 60
+    assert np.diff(ids).all()
+
+
+@pytest.mark.parametrize(("pause", "expected"), [("", "a b"), ("#", "a # b #")])
+def test_a_pause_may_be_none(draw, pause, expected):
+    exposure = {"data": ["a", "b"], "stream": True, "pause": pause}
+    assert draw(exposure=exposure).exposure.texts() == [expected]
+
+
+@pytest.mark.parametrize("rule", ["A[i] Z[i]", "Z[i] A[i]"])
+def test_a_zipfian_class_weighs_a_shared_index_wherever_it_stands(draw, rule):
+    classes = {"A": "a b c", "Z": {"members": "x y z", "zipf": 1}}
+    exposure = {"count": 11, "sampling": "exact"}
+    texts = draw(language={"classes": classes, "rules": {"S": rule}}, exposure=exposure)
+    assert sorted(Counter(texts.exposure.texts()).values()) == [2, 3, 6]
+
+
+def test_the_sign_for_unequal_is_read(draw):
+    language = {"classes": {"A": "a b"}, "rules": {"S": "A[i] A[j] where i ≠ j"}}
+    assert sorted(draw(language=language, exposure={}).exposure.texts()) == ["a b", "b a"]
+
+
+@pytest.mark.parametrize(
+    ("language", "message"),
+    [
+        ({"rules": {"S": "A[i] A[j] where i = j"}}, "`i = j` would be read as tokens"),
+        ({"rules": {"S": "A[i] A[j] if i != j"}}, "`i != j` would be read as tokens"),
+        ({"rules": {"S": "a [0.7] | b"}}, "every alternative a weight"),
+        ({"rules": {"S": "A[i] Rest", "Rest": "x A[i]"}}, "`i` pairs with nothing"),
+        ({"rules": {"S": "A"}, "switches": [1]}, "`switches` is for a `grammar`"),
+        ({"rules": {"S": "A", "U": "c"}, "start": "U"}, "`start` is for a `grammar`"),
+    ],
+)
+def test_what_would_silently_give_another_language_is_refused(draw, language, message):
+    with pytest.raises(WuglabError, match=message):
+        draw(language={"classes": {"A": "a b"}} | language, exposure={"count": 5})
+
+
+def test_words_marked_in_the_exposure_count_as_heard(draw):
+    exposure = {"data": ["a b | c d"], "word_separator": "|"}
+    items = {"new": {"data": ["a b", "b c", "c d"], "unheard": True}}
+    assert draw(exposure=exposure, items=items).items("new").corpus.texts() == ["b c"]

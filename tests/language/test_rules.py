@@ -31,10 +31,10 @@ def language(draw):
     [
         ("A[i] X B[i]", {"a1 x b1": 0.5, "a2 x b2": 0.5}),
         ("A[i] B[j] where i != j", {"a1 b2": 0.5, "a2 b1": 0.5}),
-        ("A[i] B[j] where i != j | X [3]", {"a1 b2": 0.125, "a2 b1": 0.125, "x": 0.75}),
+        ("A[i] B[j] [1] where i != j | X [3]", {"a1 b2": 0.125, "a2 b1": 0.125, "x": 0.75}),
         ("A[2] X{2} 'Kim' -ed", {"a2 x x Kim -ed": 1}),
         ("last(Word[i]) but_last(Word[j]) where i != j", {"r s": 0.5, "t p q": 0.5}),
-        ("first(Word) | but_first(Word[1]) [2]", {"p": 1 / 6, "s": 1 / 6, "q r": 2 / 3}),
+        ("first(Word) [1] | but_first(Word[1]) [2]", {"p": 1 / 6, "s": 1 / 6, "q r": 2 / 3}),
         ("y [1e-05] | z [3e-05]", {"y": 0.25, "z": 0.75}),
     ],
 )
@@ -43,7 +43,7 @@ def test_rules_mean_what_they_say(language, rule, expected):
 
 
 def test_an_indexed_rule_is_copied(language):
-    assert language("Half[k] Half[k]", Half="y [3] | z z") == pytest.approx(
+    assert language("Half[k] Half[k]", Half="y [3] | z z [1]") == pytest.approx(
         {"y y": 0.75, "z z z z": 0.25}
     )
 

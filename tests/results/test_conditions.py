@@ -24,7 +24,7 @@ def study(design, lists, **claim):
     }
 
 
-def test_a_halfwith_one_level_counts_toward_it(run):
+def test_a_list_with_one_level_counts_toward_it(run):
     results = run(study("counterbalance", [1, 2]))
     old = results.summary_by("condition").query("condition == 'novelty=old'").iloc[0]
     assert (old["n"], old["mean"]) == (6, 0.5)

@@ -214,3 +214,31 @@ def test_a_comparison_is_superseded_with_its_results(small):
     wuglab.run(small, seed=2)
     assert not (results.folder / "comparisons").exists()
     assert (results.folder / "previous/2/comparisons/the-data/comparison.csv").exists()
+
+
+def test_power_puts_each_person_in_one_cell_and_starts_from_the_bound(run):
+    """The Luce rule gives 1/2 and 1/4 when `a` is heard once, and 3/4 and 1/2 when thrice."""
+    claim = {"task": "forced_choice", "at": {"a": 3}, "minus": {"a": 1}}
+    regions = {"zero": {"above": 0}, "bound": {"above": 0.2}, "small": {"near": 0, "margin": 1}}
+    results = run(
+        {
+            "participants": 2,
+            "factors": {"a": [1, 3], "b": [1, 3]},
+            "exposure": {"data": {"item": ["a", "b"], "n": ["$a", "$b"]}, "counts": "n"},
+            "learners": {"ngram": {"context": 1, "smoothing": "none"}},
+            "tasks": {
+                "forced_choice": {"data": {"target": ["a"], "foil": ["b"]}, "response": "luce"}
+            },
+            "claims": [claim | {"name": name} | region for name, region in regions.items()],
+        }
+    )
+    table = wuglab.power(results, noise=0).query("design == 'between'")
+    assert table["effect"].tolist() == ["zero", "bound, from 0.2"]
+    assert table["size"].tolist() == pytest.approx([0.25, 0.05])
+    assert table["sd"].tolist() == pytest.approx([np.std([0.5, 0.25] * 2, ddof=1)] * 2)
+
+
+def test_one_participant_who_could_have_differed_gives_no_sample_size(run, small):
+    assert wuglab.power(run(small, participants=1), noise=0.1)["n_per_group"].notna().all()
+    drawn = run(small, participants=1, set={"exposure.count": 99})
+    assert wuglab.power(drawn, noise=0.1)["n_per_group"].isna().all()

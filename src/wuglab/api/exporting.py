@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wuglab.corpus import Corpus
+from wuglab.corpus import Corpus, Labels
 from wuglab.experiment.experiment import Experiment, Study
 from wuglab.experiment.plan import Plan, Setting
 from wuglab.files.writing import write_csv, write_timeline, write_xlsx
 from wuglab.language.materials import EXPOSURE
 from wuglab.results.folder import Folder
+from wuglab.tasks.base import Script
 from wuglab.wording import listing
 
-MOST_TOKEN_COLUMNS = 30
+MOST_TOKEN_COLUMNS = 200
+MOST_WORD_TOKENS = 30  # a longer "word" is only a line of a stream's file
 
 
 def stimuli(
@@ -60,10 +62,10 @@ def stimuli(
                 place = Path(folders[repr(setting.levels)], f"participant-{participant:03}")
                 (staging / place).mkdir(parents=True)
                 lists = list(_lists(setting, participant))
-                for file, (name, columns) in zip(
+                for file, (name, script) in zip(
                     _file_names([n for n, _ in lists]), lists, strict=True
                 ):
-                    columns = _with_tokens(columns, suffix)
+                    columns = _with_tokens(name, script, suffix)
                     paths = [(place / f"{file}.{kind}").as_posix() for kind in ("xlsx", "json")]
                     altered += [text for _, _, text in write_xlsx(columns, staging / paths[0])]
                     write_timeline(columns, staging / paths[1])
@@ -93,33 +95,41 @@ def _file_names(names: list[str]) -> list[str]:
     return safe if distinct else [f"{number}_{name}" for number, name in enumerate(safe, 1)]
 
 
-def _lists(setting: Setting, participant: int) -> Iterator[tuple[str, dict[str, list[Any]]]]:
+def _lists(setting: Setting, participant: int) -> Iterator[tuple[str, Script]]:
     draw = setting.materials.draw(setting.seed, participant)
     yield EXPOSURE, _exposure(draw.exposure)
     for name, task in setting.cell.tasks.items():
         if task.sets != [EXPOSURE]:
-            yield name, {key: column.tolist() for key, column in task.script(draw).items()}
+            yield name, task.script(draw)
 
 
-def _exposure(exposure: Corpus) -> dict[str, list[Any]]:
-    """A row for each word or, where words are not known, each sequence or token of a stream."""
-    cuts = exposure.offsets
-    if exposure.words is not None:
-        cuts = np.union1d(cuts, exposure.words)
-    elif exposure.stream:
-        cuts = np.arange(len(exposure.ids) + 1)
-    sequences = np.searchsorted(exposure.offsets, cuts[:-1], "right")
-    return {"sequence": sequences.tolist(), "text": replace(exposure, offsets=cuts).texts()}
+def _exposure(exposure: Corpus) -> Script:
+    """A row for each sequence or, in a stream, each word. One that is too long is cut smaller."""
+    sizes = [] if exposure.stream else [exposure]
+    sizes += [] if exposure.words is None else [exposure.by_word()]
+    tokens = replace(exposure, offsets=np.arange(len(exposure.ids) + 1))
+    most = MOST_WORD_TOKENS if exposure.stream else MOST_TOKEN_COLUMNS
+    rows = next((size for size in sizes if size.lengths.max() <= most), tokens)
+    sequences = np.searchsorted(exposure.offsets, rows.offsets[:-1], "right")
+    return Script({"sequence": sequences, "text": Labels.of(rows.texts())}, {"text": rows})
 
 
-def _with_tokens(columns: dict[str, list[Any]], suffix: str) -> dict[str, list[Any]]:
+def _with_tokens(name: str, script: Script, suffix: str) -> dict[str, list[Any]]:
     """Add a column for each token of what is presented, so that each can be played on its own."""
-    tokens = {}
-    for name in ("first", "second") if "first" in columns else ("text",):
-        rows = [text.split(" ") for text in columns[name]]
-        if (longest := max(map(len, rows))) <= MOST_TOKEN_COLUMNS:
-            for n in range(longest):
-                tokens[f"{name}_{n + 1}"] = [
-                    row[n] + suffix if n < len(row) else "" for row in rows
-                ]
-    return columns | {name: column for name, column in tokens.items() if name not in columns}
+    columns = {
+        f"item_{key}" if re.fullmatch(r"(text|first|second)_\d+", key) else key: column.tolist()
+        for key, column in script.columns.items()
+    }
+    longest = max(corpus.lengths.max() for corpus in script.played.values())
+    if longest > MOST_TOKEN_COLUMNS:
+        warnings.warn(
+            f"`{name}` has an item of over {MOST_TOKEN_COLUMNS} tokens, so no token columns.",
+            stacklevel=3,
+        )
+        return columns
+    for key, corpus in script.played.items():
+        files = np.array([*(token + suffix for token in corpus.vocabulary.tokens), ""], object)
+        for n in range(corpus.lengths.max()):
+            ids = corpus.ids.take(corpus.offsets[:-1] + n, mode="clip")
+            columns[f"{key}_{n + 1}"] = files[np.where(n < corpus.lengths, ids, -1)].tolist()
+    return columns

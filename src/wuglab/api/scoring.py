@@ -19,7 +19,7 @@ from wuglab.language.inputs import Inputs
 from wuglab.language.item_sets import ItemSet
 from wuglab.language.language import Language
 from wuglab.language.materials import Materials
-from wuglab.learners.base import Learner, World
+from wuglab.learners.base import Learner, World, ignored_settings
 from wuglab.learners.registry import Plugin, Registry
 from wuglab.tasks.base import END, Sitting, as_columns
 from wuglab.tasks.mean_score import MeanScore
@@ -75,6 +75,8 @@ def score_columns(
     if by not in ("item", "token"):
         raise WuglabError(f"`by` should be `item` or `token`, not `{by}`.")
     learner = _learner(learner, set or {}, plugins)
+    if caution := ignored_settings([learner]):
+        warnings.warn(f"learner `{learner.kind}`: {caution}", stacklevel=3)
     item_set = ItemSet.parse(plain({"file": items, **layout}))
     language: dict[str, Any] = {"novel": novel, "switches": switches, "max_depth": max_depth}
     exposure: dict[str, Any] = {"stream": stream}

@@ -86,7 +86,7 @@ def power(
     from wuglab.cli.printing import show
 
     show(wuglab.power(folder, noise, lapse=lapse, power=power, alpha=alpha), 1000)
-    print("No n is given where the learner predicts no effect, or an undefined one.")
+    print("No n is given where the learner predicts no effect, or its size or spread is undefined.")
 
 
 @app.command(sort_key=9)

@@ -28,8 +28,10 @@ def score(
     rows: Texts = None,
     training_rows: Texts = None,
     training_column: str | None = None,
+    training_counts: str | None = None,
     sheet: str | None = None,
     training_sheet: str | None = None,
+    inventory: str | None = None,
     word_separator: str | None = None,
     sequence_separator: str | None = None,
     drop_extension: bool = False,
@@ -56,8 +58,10 @@ def score(
         rows: COLUMN=VALUE: keep only these items. Repeatable.
         training_rows: COLUMN=VALUE: train only on these rows. Repeatable.
         training_column: The training file's column, if it differs.
+        training_counts: The column that says how often each training row occurs.
         sheet: The items' sheet of a workbook.
         training_sheet: The training file's sheet.
+        inventory: The tokens that `--split inventory` cuts text into, with spaces between them.
         word_separator: What stands between words.
         sequence_separator: What ends a sequence within a line.
         drop_extension: Read ba.wav as ba.
@@ -77,6 +81,7 @@ def score(
 
     layout: dict[str, Any] = {
         "split": split,
+        "inventory": inventory and inventory.split(),
         "column": column,
         "sheet": sheet,
         "rows": chosen(rows),
@@ -84,7 +89,12 @@ def score(
         "drop_extension": drop_extension,
     }
     layout |= {"word_separator": word_separator, "sequence_separator": sequence_separator}
-    own = {"rows": chosen(training_rows), "column": training_column, "sheet": training_sheet}
+    own: dict[str, Any] = {
+        "rows": chosen(training_rows),
+        "column": training_column,
+        "sheet": training_sheet,
+    }
+    own["counts"] = training_counts
     try:
         columns = score_columns(
             training,
@@ -104,11 +114,12 @@ def score(
             **layout,
         )
     except wuglab.WuglabError as error:  # its advice names keys, which here are flags
-        keys = r"`(?:language\.)?(novel|max_depth|split|sheet"
+        keys = r"`(?:language\.)?(novel|max_depth|split|sheet|inventory"
         keys += r"|column|encoding|drop_extension)(?: =)?(?: true)?"
-        raise wuglab.WuglabError(
-            re.sub(keys, lambda key: f"`--{key[1].replace('_', '-')}", str(error))
-        ) from None
+        text = re.sub(keys, lambda key: f"`--{key[1].replace('_', '-')}", str(error))
+        if text.startswith(training.name) and (training != items or sheet):
+            text = text.replace("`--sheet", "`--training-sheet")
+        raise wuglab.WuglabError(text) from None
     csv.writer(sys.stdout, lineterminator="\n").writerows(
         [columns, *zip(*columns.values(), strict=True)]
     )

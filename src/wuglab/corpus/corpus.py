@@ -83,6 +83,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __getitem__(self, sequence: int) -> np.ndarray:
+        sequence = range(len(self))[sequence]
+        return self.ids[self.offsets[sequence] : self.offsets[sequence + 1]]
+
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self.ids[start:stop] for start, stop in pairwise(self.offsets))
 
@@ -136,6 +140,12 @@ class Corpus:
         words = self.offsets[:-1] if self.words is None else self.words
         offsets = np.append(self.offsets[: -1 : every or len(self)], self.offsets[-1])
         return replace(self, offsets=offsets, words=words)
+
+    def by_word(self) -> Self:
+        """Each true word as a sequence, where words are known."""
+        if self.words is None:
+            return self
+        return replace(self, offsets=np.union1d(self.offsets, self.words))
 
     def head(self, share: float) -> Self:
         """The first `share` of the tokens; outside a stream, the sequences that end by then."""

@@ -8,29 +8,36 @@ from typing import Any
 
 from wuglab.errors import hint
 from wuglab.experiment.plan import Plan
-from wuglab.results.declarations import DEFAULT, Claim
+from wuglab.learners.base import ignored_settings
+from wuglab.results.declarations import DEFAULT, Claim, Figure, Where
 from wuglab.results.record import CAUTION, UNTESTED, Finding
+from wuglab.tasks import Contrast, HiddenStates
 from wuglab.wording import as_list, counted, described, listing
 
 
 def cautions(plan: Plan) -> list[Finding]:
-    claims = defaultdict(list)
+    named = defaultdict(list)
     for claim in plan.experiment.outline.claims:
-        for kind, reason in dict.fromkeys(_gaps(plan, claim)):
-            claims[kind, reason].append(f"`{claim.name}`")
+        gaps = [*_gaps(plan, claim.choices, claim.minus), *_units(plan, claim)]
+        for kind, reason in dict.fromkeys(gaps):
+            named["claim", kind, reason].append(f"`{claim.name}`")
+    for figure in plan.experiment.outline.figures:
+        for reason in dict.fromkeys(_undrawn(plan, figure)):
+            named["figure", CAUTION, reason].append(f"`{figure.name}`")
     found = [
-        Finding(where=f"claim{'s' * (len(names) > 1)} {listing(names)}", kind=kind, text=reason)
-        for (kind, reason), names in claims.items()
+        Finding(where=f"{what}{'s' * (len(names) > 1)} {listing(names)}", kind=kind, text=reason)
+        for (what, kind, reason), names in named.items()
     ]
-    others = dict.fromkeys([*_late_checkpoints(plan), *_unused_versions(plan)])
+    checks = (_late_checkpoints, _unused_versions, _idle_settings, _unseen_order)
+    others = dict.fromkeys(caution for check in checks for caution in check(plan))
     return found + [Finding(where=where, kind=CAUTION, text=text) for where, text in others]
 
 
-def _gaps(plan: Plan, claim: Claim) -> Iterator[tuple[str, str]]:
-    """Levels, checkpoints and conditions that a claim names, and the run or some cells lack."""
+def _gaps(plan: Plan, choices: list[Where], minus: Where | None) -> Iterator[tuple[str, str]]:
+    """Levels, checkpoints and conditions that are named, and that the run or some cells lack."""
     checkpoints = [point for task in plan.tasks.values() for point in task.checkpoints]
     designs = {d.control: d.factors for d in plan.designs if d.reading == DEFAULT}
-    for where in (c | change for c in claim.choices for change in ({}, claim.minus or {})):
+    for where in (c | change for c in choices for change in ({}, minus or {})):
         controls = as_list(where.get("control", ""))
         levels = designs.get(next(iter(controls), ""), plan.experiment.outline.levels)
         known: dict[str, list[Any]] = {**levels, "checkpoint": ["end", *checkpoints]}
@@ -56,6 +63,35 @@ def _gaps(plan: Plan, claim: Claim) -> Iterator[tuple[str, str]]:
                 yield CAUTION, f"there is no value for `{condition}` at {left}, which is left out."
 
 
+def _mixed_units(plan: Plan, choices: list[Where], minus: Where | None, learner: str) -> str:
+    """A reason, if these values cannot be averaged or subtracted."""
+    wheres = [{"learner": learner} | c | change for c in choices for change in ({}, minus or {})]
+    sat = (pair for w in wheres for pair in product(as_list(w["learner"]), as_list(w["task"])))
+    units = sorted({f"`{plan.units[pair]}`" for pair in sat if pair in plan.units})
+    return f"the units {listing(units)} cannot be combined." if len(units) > 1 else ""
+
+
+def _units(plan: Plan, claim: Claim) -> Iterator[tuple[str, str]]:
+    for learner in claim.learners or plan.learners:
+        if reason := _mixed_units(plan, claim.choices, claim.minus, learner):
+            yield UNTESTED, reason
+
+
+def _undrawn(plan: Plan, figure: Figure) -> Iterator[str]:
+    """Why a figure, or a part of it, will be missing."""
+    tasks = {name: plan.tasks[name] for name in figure.tasks if name in plan.tasks}
+    gaps = _gaps(plan, [{"task": list(tasks), **figure.at}], figure.minus)
+    yield from (reason for kind, reason in gaps if kind == UNTESTED)
+    for name, task in tasks.items():
+        if figure.kind == "states" and not isinstance(task, HiddenStates):
+            yield f"the task `{name}` has no states to draw."
+        for learner in as_list(figure.at.get("learner", plan.learners)):
+            if reason := _mixed_units(plan, [{"task": name}], figure.minus, str(learner)):
+                yield reason
+    if figure.stars and not any(isinstance(t, Contrast) and t.between for t in tasks.values()):
+        yield "`stars` need a `contrast` task with `between`."
+
+
 def _late_checkpoints(plan: Plan) -> Iterator[tuple[str, str]]:
     for setting in plan.settings:
         for name in plan.learners:
@@ -65,6 +101,27 @@ def _late_checkpoints(plan: Plan) -> Iterator[tuple[str, str]]:
                 points = listing([f"{point:g}" for point in late], 8)
                 text = f"training ends at pass {epochs}, so nothing changes by {points}."
                 yield f"learner `{name}`", text
+
+
+def _idle_settings(plan: Plan) -> Iterator[tuple[str, str]]:
+    changed = [key for changes in plan.experiment.outline.changes() for key in changes]
+    for name in plan.learners:
+        if not any(key.startswith((f"learners.{name}.", "learners.*.")) for key in changed):
+            learners = [setting.cell.learners[name] for setting in plan.settings]
+            if text := ignored_settings(learners):
+                yield f"learner `{name}`", text
+
+
+def _unseen_order(plan: Plan) -> Iterator[tuple[str, str]]:
+    for setting in plan.settings:
+        exposure = setting.cell.exposure
+        joined = exposure.stream or exposure.per_sequence > 1
+        drawn = exposure.count and exposure.sampling == "independent"
+        if joined and not drawn and (exposure.shuffle is False or exposure.blocks > 1):
+            for name in plan.learners:
+                if setting.cell.learners[name].reads_grammar:
+                    text = "it knows the language, but not what `blocks` or a fixed order reveal."
+                    yield f"learner `{name}`", text
 
 
 def _unused_versions(plan: Plan) -> Iterator[tuple[str, str]]:

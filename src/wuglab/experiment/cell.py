@@ -9,6 +9,7 @@ from wuglab.experiment.document import Document, substitute
 from wuglab.language.exposure import Exposure
 from wuglab.language.item_sets import ItemSet
 from wuglab.language.language import Language
+from wuglab.language.materials import EXPOSURE
 from wuglab.learners.base import Learner
 from wuglab.learners.registry import Registry
 from wuglab.settings import Settings
@@ -65,6 +66,10 @@ class Cell:
                 for learner in task.learners or ():
                     if learner not in learners:
                         raise WuglabError(f"no learner `{learner}`. {hint(learner, learners)}")
+        if EXPOSURE in items:
+            raise WuglabError(
+                f"`{EXPOSURE}` names the training material. Give those items another name."
+            )
         return cls(language, exposure, items, learners, tasks)
 
     def spelt(self, document: Document) -> Document:

@@ -68,6 +68,7 @@ class Plan:
     conditions: dict[tuple[str, Any], list[tuple[dict[str, Level], list[str]]]] = field(
         default_factory=lambda: defaultdict(list)
     )
+    units: dict[tuple[Any, Any], str] = field(default_factory=dict)  # by learner and task
     costs: dict[Training, Cost | None] = field(default_factory=dict)
     seconds: dict[Training, float] = field(default_factory=dict)  # forecast for one job
     tests: dict[Training, dict[str, tuple[Test, set[range]]]] = field(default_factory=dict)
@@ -99,6 +100,7 @@ class Plan:
             for reading, taken in readings.items():
                 plan._add_reading(reading, taken)
             plan._check_factors()
+            plan._check_references()
             for changes in outline.changes():  # so that a written file can run its readings
                 for value in changes.values():
                     plan.inputs.note_if_file(value)
@@ -191,6 +193,7 @@ class Plan:
                 self.conditions[task_name, setting.control].append(
                     (setting.labels, rehearsal.conditions)
                 )
+                self.units[name, task_name] = task.unit(learner.measure)
             test = Test(digest(key, given), task, materials)
             if test.key not in tests:
                 with located(unable):
@@ -232,6 +235,17 @@ class Plan:
             meant = nearest(name, self._used, 0.7)
             fix = f"Did you mean `{meant}`?" if meant else "Use it, or remove it."
             raise WuglabError(f'the factor `{name}` is never used as "${name}". {fix}')
+
+    def _check_references(self) -> None:
+        for reference in self.experiment.outline.references:
+            units = {unit for (_, task), unit in self.units.items() if task == reference.task}
+            means = (float(row["mean"]) for row in reference.values)
+            if (reference.scale, units) == ("same", {"proportion"}):
+                for mean in (mean for mean in means if not 0 <= mean <= 1):
+                    raise WuglabError(
+                        f"reference `{reference.label}`: a proportion cannot be {mean:g}. "
+                        "Write 60% as 0.6."
+                    )
 
     @property
     def learners(self) -> list[str]:

@@ -62,14 +62,14 @@ def simulate(job: Job, draws: Draws | None = None) -> list[Outcome]:
     """A pure function of `job`: the same outcomes wherever and whenever it runs."""
     draws = draws or Draws()
     draw = job.draw(draws)
-    model = _start(job, draw)
+    model = _start(job.training.learner, draw)
     outcomes: list[Outcome] = []
     for checkpoint in sorted({point for test in job.tests for point in test.task.checkpoints}):
         if isinstance(model, Pauses):
             model.learn_until(draw.exposure, checkpoint)
             partial: Model = model
-        else:  # a twin, which hears only the start of the exposure
-            partial = _start(job, draw)
+        else:  # a twin, which makes fewer passes or hears only the start of the exposure
+            partial = _start(job.training.learner.cut_short(checkpoint), draw)
             partial.learn(draw.exposure.head(min(checkpoint, 1)))
         outcomes += _test(job, partial, checkpoint, draws)
     model.learn(draw.exposure)
@@ -80,15 +80,15 @@ def simulate_together(jobs: Sequence[Job]) -> list[Outcome]:
     """Jobs of one learner, without checkpoints, trained as one population."""
     draws = Draws()
     drawn = [job.draw(draws) for job in jobs]
-    models = [_start(job, draw) for job, draw in zip(jobs, drawn, strict=True)]
+    models = [_start(job.training.learner, draw) for job, draw in zip(jobs, drawn, strict=True)]
     jobs[0].training.learner.learn_together(models, [draw.exposure for draw in drawn])
     return [
         o for job, model in zip(jobs, models, strict=True) for o in _test(job, model, None, draws)
     ]
 
 
-def _start(job: Job, draw: Draw) -> Model:
-    return job.training.learner.start(world_of(draw), draw.rng("learner"))
+def _start(learner: Learner, draw: Draw) -> Model:
+    return learner.start(world_of(draw), draw.rng("learner"))
 
 
 def _test(job: Job, model: Model, checkpoint: float | None, draws: Draws) -> Iterator[Outcome]:

@@ -34,6 +34,11 @@ class Layout(Settings):
     drop_extension: bool = False
     """Read the names of sound files as tokens: `ba.wav` is `ba`."""
 
+    @property
+    def in_parts(self) -> bool:
+        """Whether the columns read are parts of one item, so that some may be empty."""
+        return False
+
     @model_validator(mode="after")
     def _separators_differ(self) -> Self:
         between_tokens = " " if self.split == "space" else self.split

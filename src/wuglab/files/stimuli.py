@@ -165,6 +165,9 @@ def _tabular(table: Table, keys: list[str], layout: Layout, known: Sequence[str]
                 f"{table.place(int(uneven.argmax()))}: `{keys[0]}` and `{key}` hold different "
                 "numbers of sequences. Give each pair a row of its own."
             )
+    if not (filled := np.any([corpus.lengths for corpus in corpora], axis=0)).all():
+        place = table.place(rows[filled.argmin()])
+        raise WuglabError(f"{place}: every region is empty. Fill one in, or delete the row.")
     counts = None
     if layout.counts:
         counts = read_counts(table, layout.counts)[rows]
@@ -192,8 +195,12 @@ def _column(
         place = table.place(text.count("\n", 0, error.start))
         raise WuglabError(f"{place}: half of a Unicode character. Type the cell again.") from None
     corpus, rows = tokenise(text, layout, known, table.name, table.place)
-    if (empty := np.bincount(rows, minlength=len(table)) == 0).any():
-        raise WuglabError(
-            f"{table.place(int(empty.argmax()))}: `{key}` is empty. Fill it in, or delete the row."
-        )
+    if len(empty := np.flatnonzero(np.bincount(rows, minlength=len(table)) == 0)):
+        if not layout.in_parts:
+            raise WuglabError(
+                f"{table.place(empty[0])}: `{key}` is empty. Fill it in, or delete the row."
+            )
+        places = np.searchsorted(rows, empty)
+        corpus = replace(corpus, offsets=np.insert(corpus.offsets, places, corpus.offsets[places]))
+        rows = np.insert(rows, places, empty)
     return corpus, rows

@@ -1,8 +1,8 @@
-"""Tables of text, from CSV, TSV, xlsx, JSON Lines or Python."""
+"""Tables of text, from CSV, TSV, xlsx, JSON or Python."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -18,11 +18,12 @@ from wuglab.files.numerals import read_numeral, read_numerals
 from wuglab.files.text import read_text
 
 WORKBOOKS = (".xlsx", ".xlsm")
-JSON_LINES = (".jsonl", ".ndjson")
-SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS, *JSON_LINES)
+JSON = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOKS, *JSON)
 TOTALS = ("total", "totals", "grand total", "sum")
 GLANCE = limits.VOCABULARY.most + 10_000  # rows
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str)  # 1.0 stays as typed
 RESPONSES = dict.fromkeys(MISSING, np.nan) | {"true": 1.0, "false": 0.0}
 
 
@@ -104,7 +105,7 @@ def read_table(
     suffix = path.suffix.lower()
 
     def parse(text: str) -> Table:
-        if suffix in JSON_LINES:
+        if suffix in JSON:
             return _records(text, path.name)
         return _under_header(read_delimited(text, path.name, wanted), wanted, path.name, "line")
 
@@ -186,15 +187,12 @@ def _keyed(
     return keyed
 
 
-def _records(text: str, name: str) -> Table:
-    check_size(text, ",", name)
-    decode = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode  # 1.0 stays as typed
-    records, lines = [], []
+def _json_lines(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line:
             continue
         try:
-            record, stop = decode(line)
+            record, stop = DECODER.raw_decode(line)
         except (json.JSONDecodeError, RecursionError):
             record = None
         if not isinstance(record, dict) or stop < len(line):
@@ -202,8 +200,28 @@ def _records(text: str, name: str) -> Table:
                 f"{name}, line {number}: this is not a JSON object. "
                 'Write one whole object on each line, such as {"item": "ki mo"}.'
             )
-        records.append(record)
-        lines.append(number)
+        yield number, record
+
+
+def _json_array(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    try:
+        records = DECODER.decode(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise WuglabError(f"{name}, line {line}: this is not valid JSON. Correct it.") from None
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise WuglabError(
+                f'{name}, object {number}: write it with a key, such as {{"item": "ki mo"}}.'
+            )
+        yield number, record
+
+
+def _records(text: str, name: str) -> Table:
+    check_size(text, ",", name)
+    read, unit = (_json_array, "object") if re.match(r"\s*\[", text) else (_json_lines, "line")
+    numbered = dict(read(text, name))
+    lines, records = list(numbered), numbered.values()
     headers = dict.fromkeys(chain.from_iterable(records))
     limits.TABLE.check(len(records) * len(headers), f"{name}: the table")
     columns: dict[str, Sequence[str]] = {}
@@ -213,7 +231,7 @@ def _records(text: str, name: str) -> Table:
             pairs = list(zip(lines, earlier, cells, strict=True))
             if both := [line for line, one, other in pairs if one and other]:
                 message = f"two keys are called `{header}`. Rename one."
-                raise WuglabError(f"{name}, line {both[0]}: {message}")
+                raise WuglabError(f"{name}, {unit} {both[0]}: {message}")
             cells = [one or other for _, one, other in pairs]
         columns[key] = cells
-    return Table(name, columns, np.array(lines, int))
+    return Table(name, columns, np.array(lines, int), unit)

@@ -57,7 +57,8 @@ class Phase(Supply):
     each: PositiveInt | None = None
     """Present every unit exactly this many times (times its count in a file)."""
     sampling: Literal["independent", "exact"] = "independent"
-    """How `count` units are chosen: each on its own, or in proportions as exact as can be."""
+    """How `count` units are chosen: each on its own, or in exact proportions. Then each string,
+    and each pattern of word classes, gets its share rounded up or down, without bias."""
     zipf: float = Field(default=0.0, ge=0)
     """Divide the frequency of unit number r by r^zipf. Needs `count`. Lines, members and plain
     alternatives are numbered as written; the strings of any other rule, shortest first."""
@@ -69,11 +70,13 @@ class Phase(Supply):
     """Present all of the above this many times, drawing each block anew."""
     per_sequence: PositiveInt = 1
     """Units in each sequence, run together: words in a sentence, say. Not for streams."""
-    pause: str | None = Field(default=None, pattern=r"^\S+$")
-    """A token heard between units."""
+    pause: str | None = None
+    """A token heard between units. `""` is none, for a factor's level."""
 
     @model_validator(mode="after")
     def _consistent(self) -> "Phase":
+        if any(map(str.isspace, self.pause or "")):
+            raise WuglabError("`pause` is one token, so it cannot hold a space.")
         if self.each and self.count:
             raise WuglabError("give `count` or `each`, but not both.")
         if self.zipf and not self.count:
@@ -111,8 +114,10 @@ class Phase(Supply):
             return None
         return dialect.rules.matched(design, matched_sets(self.count, design) * self.blocks, rng)
 
-    def draw(self, dialect: Dialect, listed: Listed | None, rng: np.random.Generator) -> Corpus:
-        """The units, in order, one to a sequence."""
+    def draw(
+        self, dialect: Dialect, listed: Listed | None, last: np.ndarray, rng: np.random.Generator
+    ) -> Corpus:
+        """The units, in order, one to a sequence. The unit `last` was heard just before."""
         if (matched := self._matched(dialect, rng)) is not None:
             size = self.count or 0
             order = np.arange(size * self.blocks).reshape(self.blocks, size)
@@ -131,25 +136,33 @@ class Phase(Supply):
         shuffle = self.shuffles(listed is not None and (listed[1] != 1).any())
         if listed and not (shuffle or self.count) and size == len(units) and (weights == 1).all():
             return units
+        patterns = dialect.patterns(units) if self.sampling == "exact" and not listed else None
         orders: list[np.ndarray] = []
         refused = 0
         while len(orders) < self.blocks:
-            order = self._order(weights, shuffle, rng)
-            if self.immediate_repeats or not orders or orders[-1][-1] != order[0]:
+            order = self._order(weights, patterns, shuffle, rng)
+            if self.immediate_repeats or not np.array_equal(units[order[0]], last):
                 orders.append(order)
-                refused = 0
+                last, refused = units[order[-1]], 0
             elif (refused := refused + 1) > 200:
-                raise WuglabError("the blocks cannot be joined without an immediate repeat.")
+                parts = "blocks" if orders else "phases"
+                raise WuglabError(f"the {parts} cannot be joined without an immediate repeat.")
         return units.take(np.concatenate(orders))
 
-    def _order(self, weights: np.ndarray, shuffle: bool, rng: np.random.Generator) -> np.ndarray:
+    def _order(
+        self,
+        weights: np.ndarray,
+        patterns: np.ndarray | None,
+        shuffle: bool,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
         shares = weights / weights.sum()
         if self.count and self.sampling == "independent":
             if self.immediate_repeats:
                 return rng.choice(len(shares), self.count, p=shares)
             return _walk(shares, self.count, rng)
         if self.count:
-            counts = apportion(self.count, shares, rng)
+            counts = apportion(self.count, shares, rng, patterns)
         else:
             counts = weights.astype(np.int64) * (self.each or 1)
         if not self.immediate_repeats:
@@ -160,9 +173,9 @@ class Phase(Supply):
     def arrange(self, units: Corpus, stream: bool) -> Corpus:
         """Run the units together as they are heard."""
         every = None if stream else self.per_sequence
-        if every == 1 or (stream and len(units) == 1 and self.pause is None):
+        if every == 1 or (stream and len(units) == 1 and not self.pause):
             return replace(units, stream=stream)
-        if self.pause is not None:
+        if self.pause:
             after = np.arange(1, len(units) + 1)
             after = (
                 after if stream else after[(after % self.per_sequence > 0) & (after < len(units))]
@@ -191,7 +204,9 @@ class Phase(Supply):
             spelt = (tuple(Lexical((token,)) for token in text.split()) for text in units.texts())
             rules = [Rule("Unit", *rule) for rule in zip(spelt, weights.tolist(), strict=True)]
             grammar = Grammar(rules, "Unit")
-        return Process(grammar, stream, self.immediate_repeats, self.per_sequence, self.pause)
+        return Process(
+            grammar, stream, self.immediate_repeats, self.per_sequence, self.pause or None
+        )
 
 
 class Exposure(Phase):
@@ -241,12 +256,22 @@ def matched_sets(count: int | None, versions: Sequence[Alternative]) -> int:
     return count // len(versions) if count else 1
 
 
-def apportion(total: int, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Whole numbers that sum to `total`, by largest remainder. Ties are broken at random."""
+def apportion(
+    total: int, shares: np.ndarray, rng: np.random.Generator, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Whole numbers that sum to `total`: each share, and each group's, rounded without bias.
+
+    The remainders are laid end to end and sampled systematically (Madow, 1949). Rounding up the
+    largest instead would drop every rare string.
+    """
     quotas = np.round(total * shares / shares.sum(), 9)
-    counts = quotas.astype(np.int64)
-    order = np.lexsort((rng.random(len(counts)), np.round(counts - quotas, 9)))
-    counts[order[: total - counts.sum()]] += 1
+    counts, ties = quotas.astype(np.int64), rng.random(len(quotas))
+    if left := total - counts.sum():
+        places = [] if groups is None else [rng.permutation(len(quotas))[groups]]
+        order = np.lexsort((ties, quotas, *places))
+        ends = np.cumsum((quotas - counts)[order])
+        marks = (rng.random() + np.arange(left)) * (ends[-1] / left)
+        np.add.at(counts, order[np.searchsorted(ends[:-1], marks, "right")], 1)
     return counts
 
 

@@ -41,7 +41,8 @@ class Inputs:
         if name is None:
             return read_stimuli(data, layout, columns=columns, known=known, name=label)
         settings = layout.model_dump_json(include=set(Layout.model_fields))
-        key = (name, settings, tuple(columns), tuple(known) if layout.split == "inventory" else ())
+        inventory = tuple(known) if layout.split == "inventory" else ()
+        key = (name, settings, tuple(columns), layout.in_parts, inventory)
         if key not in self._read:
             self._read[key] = read_stimuli(self.path(name), layout, columns=columns, known=known)
             self._note(name)

@@ -1,6 +1,6 @@
 """The `[items.NAME]` tables: test items, read from a file or drawn from the language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -26,7 +26,7 @@ class ItemSet(Supply):
     """Draw no string, pair or matched set twice, until there are none left. By default so from
     `rules`, but not from a design or a `grammar`, whose samples keep their true frequencies."""
     unheard: bool = False
-    """Leave out strings that were presented as units of the exposure."""
+    """Leave out strings that were presented as units of the exposure, or marked as its words."""
     foil: str | None = None
     """Pairs each item with a foil: a column of the file, or a rule that shares its indices."""
     violation: Literal["substitute", "swap", "delete", "insert", "shuffle"] | None = None
@@ -46,9 +46,15 @@ class ItemSet(Supply):
             raise WuglabError("`position` places a `violation`. To score a place, use `positions`.")
         if self.is_listed and (self.count or self.max_length):
             raise WuglabError("`count` and `max_length` draw from a rule. Choose `rows` of a file.")
+        if self.is_listed and self.distinct:
+            raise WuglabError("`distinct` is for drawn items. A list is used as it stands.")
         if not self.is_listed and (self.regions or self.match):
             raise WuglabError("`regions` and `match` name columns, so they need a file.")
         return self
+
+    @property
+    def in_parts(self) -> bool:
+        return bool(self.regions)
 
     @property
     def columns(self) -> Sequence[str]:
@@ -77,7 +83,7 @@ class ItemSet(Supply):
         self,
         dialect: Dialect,
         listed: Items | None,
-        heard: Corpus,
+        heard: Iterable[Corpus],
         taught: Sequence[str | None],
         rng: np.random.Generator,
     ) -> Items:
@@ -85,7 +91,8 @@ class ItemSet(Supply):
         distinct = self.distinct
         if distinct is None:
             distinct = dialect.source.grammar_text is None and not dialect.design(self.rule)
-        sieve = Sieve(distinct, self.max_length, set(heard.keys()) if self.unheard else set())
+        banned = set().union(*map(Corpus.keys, heard)) if self.unheard else set()
+        sieve = Sieve(distinct, self.max_length, banned)
         items = listed if listed is not None else self._generate(dialect, sieve, rng)
         if not self.count:
             items = sieve.passing(items)

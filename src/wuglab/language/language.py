@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, model_validator
 
 from wuglab import limits
-from wuglab.corpus import Vocabulary
+from wuglab.corpus import Corpus, Vocabulary
+from wuglab.corpus.corpus import distinct_runs
 from wuglab.errors import WuglabError, hint, located
 from wuglab.grammar.grammar import Grammar
 from wuglab.language.classes import (
@@ -64,6 +66,10 @@ class Language(Settings):
         names = [*self.classes, *self.rules, *self.designs]
         if self.grammar is not None and names:
             raise WuglabError("give `grammar`, or `classes` and `rules`, but not both.")
+        unused = {"start", "switches", "notation", "encoding"} if self.grammar is None else set()
+        if given := unused & set(self.model_dump(exclude_defaults=True)):
+            fix = "Name the `rule` to draw from." if "start" in given else "Remove it."
+            raise WuglabError(f"`{max(given)}` is for a `grammar`, and there is none. {fix}")
         for name in names:
             if not name[:1].isupper():
                 raise WuglabError(f"the name `{name}` must begin with a capital letter.")
@@ -109,6 +115,13 @@ class Source:
         for name, design in self.language.designs.items():
             with located(f"design `{name}`"):
                 rules[name] = design.alternatives()
+        used = {e.name for rule in rules.values() for option in rule for e in option.elements}
+        for name in sorted(used & self.language.rules.keys()):
+            for index in (index for option in rules[name] for index in option.lone_indices):
+                raise WuglabError(
+                    f"rule `{name}`: the index `{index}` pairs with nothing, since an index does "
+                    "not reach from one rule into another. Write both symbols in one rule."
+                )
         return rules
 
     @cached_property
@@ -214,6 +227,17 @@ class Dialect:
                 for member in self.rules.classes.get(name, ()):
                     places.setdefault(" ".join(member), len(places))
         return places
+
+    def patterns(self, corpus: Corpus) -> np.ndarray:
+        """A number for each string, the same where their tokens are of the same word classes."""
+        classes = [list(chain(*members)) for members in self.rules.classes.values()]
+        if self.source.grammar_text is not None:
+            grammar = self.source.grammar(None)
+            classes = [[grammar.tokens[n] for n in ids] for ids, _ in grammar.classes]
+        kinds = np.arange(len(corpus.vocabulary))
+        for number, tokens in enumerate(sorted(classes, key=len, reverse=True)):
+            kinds[[corpus.vocabulary.index[token] for token in tokens]] = ~number
+        return distinct_runs(kinds[corpus.ids], corpus.offsets)[1]
 
     def grammar(self, rule: str | None) -> Grammar:
         if self.source.grammar_text is not None:

@@ -21,6 +21,8 @@ from wuglab.settings import Settings
 
 EXPOSURE = "exposure"  # the name under which a task may test the exposure itself
 MOST_UNKNOWN = 20  # tokens that the audit lists
+COUNTS = {"count", "counts", "frequency", "freq", "repetitions"}
+USE_COUNTS = "If it says how often rows occur, name it in `counts` or `--training-counts`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,12 @@ class Materials:
         files = {n: read(s, f"items.{n}", s.columns) for n, s in item_sets.items() if s.is_listed}
         everything = [s for s in (*heard, *files.values()) if s is not None]
         remarks = [(s.name, "splitting", doubt) for s in everything for doubt in s.doubts]
+        remarks += [
+            (s.name, "unused counts", f"the column `{name}` is ignored. {USE_COUNTS}")
+            for s in heard
+            if s is not None and s.counts is None
+            for name in sorted(COUNTS & s.conditions.keys())
+        ]
         if inputs.tolerant:
             unknown = [(s, *found) for s in everything for found in s.unknown(vocabulary)]
             remarks += [
@@ -153,12 +161,12 @@ class Draw:
     def units(self) -> list[Corpus]:
         """Each phase's units, before they are run together."""
         dialect, materials = self.dialect, self.materials
-        phases = zip(materials.exposure.parts, materials.listed_units, strict=True)
+        units: list[Corpus] = []
         with located(EXPOSURE):
-            return [
-                phase.draw(dialect, listed, self.rng(EXPOSURE, str(number)))
-                for number, (phase, listed) in enumerate(phases)
-            ]
+            for phase, listed in zip(materials.exposure.parts, materials.listed_units, strict=True):
+                last = units[-1][-1] if units else np.array([-1])
+                units.append(phase.draw(dialect, listed, last, self.rng(EXPOSURE, str(len(units)))))
+        return units
 
     @cached_property
     def exposure(self) -> Corpus:
@@ -193,7 +201,7 @@ class Draw:
         sets = self.materials.item_sets
         if name in sets:
             listed, dialect = self.materials.listed_items.get(name), self.dialect
-            heard = Corpus.concatenate(self.units) if sets[name].unheard else self.units[0]
+            heard = (part for units in self.units for part in (units, units.by_word()))
             with located(f"items `{name}`"):
                 items = sets[name].draw(
                     dialect, listed, heard, self.materials.exposure.rules, self.rng("items", name)

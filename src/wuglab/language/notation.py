@@ -1,6 +1,7 @@
 """Rule notation, as papers write it: `A[i] X B[i]`, `B A X | X B A`."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cache
 from math import isfinite
@@ -13,7 +14,7 @@ SYNTAX = r"""
 start: alternative ("|" alternative)*
 alternative: element* [WEIGHT] [WHERE]
 element: [PART] (WORD | QUOTED | SLOT) [CLOSE] [TIMES]
-WHERE.2: /where(\s+(and\s+)?\w+\s*!=\s*\w+\s*,?)+/
+WHERE.2: /where(\s+(and\s+)?\w+\s*(!=|≠)\s*\w+\s*,?)+/
 PART.2: /(first|last|but_first|but_last)\(/
 WORD: /[^\s|\[\]{}<>()'"][^\s|\[\]{}<>()]*(\[\w+\])?/
 QUOTED: /'[^'\s]+'|"[^"\s]+"/
@@ -50,6 +51,13 @@ class Alternative:
     conditions: dict[str, str] = field(default_factory=dict, hash=False)
     text: str = ""
 
+    @property
+    def lone_indices(self) -> list[str]:
+        """Variables that occur once, and so tie nothing together."""
+        uses = Counter(e.index for e in self.elements if e.index and not e.index.isdecimal())
+        uses.update(index for pair in self.unequal for index in pair)
+        return [index for index, count in uses.items() if count == 1]
+
     def rename(self, indices: dict[str, str]) -> "Alternative":
         elements = (replace(e, index=indices.get(e.index or "", e.index)) for e in self.elements)
         return replace(self, elements=tuple(elements))
@@ -75,6 +83,8 @@ def parse(text: str) -> tuple[Alternative, ...]:
             f"cannot read `{text[:80]}` at `{rest}`. Write a rule as in "
             "`A[i] X B[j] where i != j | 'Token' X{2} [0.5]`."
         ) from None
+    if len({node.children[-2] is None for node in tree.children}) > 1:
+        raise WuglabError(f"in `{text[:80]}`, give every alternative a weight, or none.")
     alternatives = []
     for node in tree.children:
         *written, weight, where = node.children
@@ -85,7 +95,13 @@ def parse(text: str) -> tuple[Alternative, ...]:
             limits.SEQUENCE.check(len(elements) + count, "the rule")
             elements += [_element(*atom)] * count
         label = text[written[0].meta.start_pos : written[-1].meta.end_pos] if written else ""
-        unequal = tuple(re.findall(r"(\w+)\s*!=\s*(\w+)", where or ""))
+        for stray in re.finditer(r"\b(\w+)\s*(?:[!=]?=|≠)\s*(\w+)", label):
+            if set(stray.groups()) <= {element.index for element in elements}:
+                raise WuglabError(
+                    f"`{stray[0]}` would be read as tokens. Indices differ with "
+                    "`where i != j` at the end; to make them equal, use one index."
+                )
+        unequal = tuple(re.findall(r"(\w+)\s*(?:!=|≠)\s*(\w+)", where or ""))
         alternatives.append(Alternative(tuple(elements), _weight(weight), unequal, text=label))
     return tuple(alternatives)
 

@@ -58,7 +58,7 @@ class Rules:
             self._indices([alternative])
 
     def _indices(self, alternatives: Sequence[Alternative]) -> dict[str, np.ndarray]:
-        """Each index that picks from classes, with the weights of its first class."""
+        """Each index that picks from classes, with the weights of those that have any."""
         indices: dict[str, np.ndarray] = {}
         for element in (e for alternative in alternatives for e in alternative.elements):
             if element.name in self.classes and element.index and not element.index.isdecimal():
@@ -68,6 +68,13 @@ class Rules:
                         f"index `{element.index}` pairs classes of different sizes: "
                         f"`{element.name}` has {len(weights)}, not {len(indices[element.index])}."
                     )
+                if weights[0] != weights[-1]:
+                    earlier = indices[element.index]
+                    if earlier[0] != earlier[-1] and not np.array_equal(earlier, weights):
+                        raise WuglabError(
+                            f"index `{element.index}` pairs classes whose `zipf` differs."
+                        )
+                    indices[element.index] = weights
         for pair in (pair for alternative in alternatives for pair in alternative.unequal):
             for index in pair:
                 if index not in indices:

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from wuglab.corpus import Code, Corpus, Vocabulary
+from wuglab.errors import WuglabError
 from wuglab.settings import Settings
 
 if TYPE_CHECKING:
@@ -119,6 +120,14 @@ class Learner(Settings, ABC):
     def check_test(self, world: World, exposure: Corpus, steps: int) -> None:
         """Raise a `WuglabError` if it cannot score an item of this many steps."""
 
+    def cut_short(self, passes: float) -> Self:
+        """For a model without `learn_until`: the same learner, with at most so many `epochs`."""
+        if "epochs" not in type(self).model_fields or passes >= vars(self)["epochs"]:
+            return self
+        if passes > 1 and passes % 1:
+            raise WuglabError(f"stopping after {passes:g} passes needs `learn_until`.")
+        return self.model_copy(update={"epochs": max(1, int(passes))})
+
     def state_size(self, world: World) -> int:
         """Units in a hidden state, if that is known."""
         return 0
@@ -139,3 +148,10 @@ class Learner(Settings, ABC):
         """Train several participants' models. A learner on a GPU batches them."""
         for model, exposure in zip(models, exposures, strict=True):
             model.learn(exposure)
+
+
+def ignored_settings(learners: Sequence[Learner]) -> str:
+    """A caution, if a setting was changed that is idle in all of these versions of a learner."""
+    changed = {key for learner in learners for key in learner.model_dump(exclude_defaults=True)}
+    idle = sorted(changed.intersection(*(learner.idle for learner in learners)))
+    return f"its other settings make `{idle[0]}` do nothing." if idle else ""

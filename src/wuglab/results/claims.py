@@ -39,7 +39,8 @@ def judge_all(values: Values) -> pd.DataFrame:
 
 
 def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.DataFrame]:
-    """The rows that a claim reads, and those that it subtracts. None, if any is missing."""
+    """The rows that a claim reads, and those that it subtracts. None, if any is missing or
+    in other units."""
 
     def gather(change: Where) -> pd.DataFrame | None:
         parts = []
@@ -59,7 +60,8 @@ def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.D
 
     found = [gather(change) for change in ([{}] if claim.minus is None else [{}, claim.minus])]
     complete = [rows for rows in found if rows is not None]
-    return complete if len(complete) == len(found) else []
+    units = {unit for rows in complete for unit in rows["measure"].unique()}
+    return complete if len(complete) == len(found) and len(units) == 1 else []
 
 
 def judge(claim: Claim, rows: list[pd.DataFrame], factors: list[str]) -> Judgement | None:

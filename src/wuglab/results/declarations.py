@@ -99,7 +99,8 @@ class Figure(Settings):
     name: Name
     """The name of its files."""
     kind: Literal["values", "states"] = "values"
-    """Means with intervals and individuals, or the first participant's hidden states."""
+    """Means with intervals and individuals, or the first participant's hidden states: a panel
+    for each learner and each level in `at`, with other factors at their last level."""
     title: str = ""
     """A heading."""
     caption: str = ""
@@ -124,6 +125,15 @@ class Figure(Settings):
     """Words to show in place of names and levels."""
     stars: bool = False
     """Mark the first participant's t-test over items, for a `contrast` task with `between`."""
+
+    @model_validator(mode="after")
+    def _keys_apply(self) -> "Figure":
+        unused = {"minus", "x", "colour", "rows", "columns", "y_label", "stars"}
+        if self.kind == "states" and (
+            given := unused & set(self.model_dump(exclude_defaults=True))
+        ):
+            raise WuglabError(f"`{min(given)}` does not apply to states. Choose panels with `at`.")
+        return self
 
 
 class Reference(Settings):

@@ -69,3 +69,9 @@ def correlation(one: np.ndarray, other: np.ndarray) -> tuple[float, float, float
 
 def two_sided_p(t: ArrayLike, freedom: ArrayLike) -> np.ndarray:
     return 2 * stdtr(freedom, -np.abs(t))
+
+
+def group_means(rows: pd.DataFrame, keys: list[str]) -> pd.Series:
+    """The mean value for each combination of `keys`. It is undefined if any of its values is."""
+    groups = rows.groupby(keys, sort=False, observed=True)["value"]
+    return groups.mean().where(groups.count() == groups.size())

@@ -151,9 +151,10 @@ class Task(Settings, ABC):
         """The targets and foils, if the task has them."""
         return None
 
-    def script(self, stimuli: Stimuli) -> Columns:
+    def script(self, stimuli: Stimuli) -> "Script":
         """The trials, as a person would get them."""
-        return item_columns(self.gather(stimuli))
+        items = self.gather(stimuli)
+        return Script(item_columns(items), {"text": items.corpus})
 
     def sit(self, model: Model, measure: Measure, stimuli: Stimuli) -> tuple[Responses, Sitting]:
         if self.state == "zero" and isinstance(model, CarriesState):
@@ -201,6 +202,11 @@ class Opposed(NamedTuple):
     targets: np.ndarray  # rows
     foils: np.ndarray
     paired: bool  # each target goes with one foil; otherwise every target with every foil
+
+
+class Script(NamedTuple):
+    columns: Columns
+    played: dict[str, Corpus]  # the tokens of the columns that are presented
 
 
 class Presented(NamedTuple):

@@ -6,7 +6,7 @@ from pydantic import PositiveFloat, PositiveInt
 from wuglab import limits
 from wuglab.corpus import Labels, offsets_of
 from wuglab.errors import WuglabError
-from wuglab.tasks.base import Columns, Opposed, Responses, Sitting, Stimuli, as_columns
+from wuglab.tasks.base import Columns, Opposed, Responses, Script, Sitting, Stimuli, as_columns
 from wuglab.tasks.scoring import Discrimination
 from wuglab.ties import difference, exceeds
 
@@ -62,13 +62,17 @@ class ForcedChoice(Discrimination):
     def opposed(self, stimuli: Stimuli) -> Opposed:
         return self._pairs(stimuli)[0]
 
-    def script(self, stimuli: Stimuli) -> Columns:
+    def script(self, stimuli: Stimuli) -> Script:
         pairs, numbers = self._pairs(stimuli)
         items, targets, foils, _ = pairs
         columns = _columns(pairs, numbers, stimuli.turn)
         leads = columns["target_position"] == 1
-        first, second = np.where(leads, targets, foils), np.where(leads, foils, targets)
-        return {"first": items.texts[first], "second": items.texts[second]} | columns
+        sides = {
+            "first": np.where(leads, targets, foils),
+            "second": np.where(leads, foils, targets),
+        }
+        texts: Columns = {name: items.texts[rows] for name, rows in sides.items()}
+        return Script(texts | columns, {n: items.corpus.take(rows) for n, rows in sides.items()})
 
     def respond(self, sitting: Sitting) -> Responses:
         pairs, numbers = self._pairs(sitting.stimuli)

@@ -1,12 +1,13 @@
 """One score for each item, and the choice of targets and foils."""
 
 from abc import ABC
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from wuglab.corpus import Items
-from wuglab.errors import WuglabError, hint
+from wuglab.corpus import Items, offsets_of
+from wuglab.errors import WuglabError, hint, located
 from wuglab.learners.base import Measure
 from wuglab.tasks.base import (
     Opposed,
@@ -32,7 +33,7 @@ class Scored(Task, ABC):
     """Score only these positions: from 1, or back from the last token if negative. The one after
     an item's last token is its `end`."""
     region: str | None = None
-    """Score only this named region."""
+    """Score only this named region. `positions` then count within it."""
     end: bool = True
     """Whether the end of an item is scored with its tokens. Items in a stream have no end."""
     per_token: bool = False
@@ -80,19 +81,35 @@ class Scored(Task, ABC):
         else:
             steps = sitting.score(heard)[kept]
         is_token = layout.steps != layout.vocabulary.edge
-        chosen = (
-            at_positions(layout, self.positions, self.end)
-            if self.positions
-            else is_token | self.end
-        )
         if self.region:
-            if self.region not in items.regions:
-                raise WuglabError(f"no region `{self.region}`. {hint(self.region, items.regions)}")
-            chosen[is_token] &= items.regions[self.region]
-            chosen &= is_token
+            chosen = is_token.copy()
+            chosen[is_token] = self._in_region(items)
+        elif self.positions:
+            chosen = at_positions(layout, self.positions, self.end)
+        else:
+            chosen = is_token | self.end
         owners = layout.owners[chosen]
         sums = np.bincount(owners, steps[chosen], len(items))
         return sums / np.bincount(owners, minlength=len(items)) if self.per_token else sums
+
+    def _in_region(self, items: Items) -> np.ndarray:
+        """Which of the items' tokens are scored."""
+        name, corpus = self.region or "", items.corpus.unended
+        if name not in items.regions:
+            where = " in every set of items" * (len(self.sets) > 1)
+            raise WuglabError(f"no region `{name}`{where}. {hint(name, items.regions)}")
+        inside = items.regions[name].copy()
+        lengths = np.bincount(corpus.owners[inside], minlength=len(items))
+        if (self.positions or self.per_token) and not lengths.all():
+            text = items.texts[np.flatnonzero(lengths == 0)].tolist()[0]
+            raise WuglabError(f"the region `{name}` of `{text[:60]}` has no tokens to score.")
+        if self.positions:
+            regions = replace(
+                corpus, ids=corpus.ids[inside], offsets=offsets_of(lengths), words=None
+            )
+            with located(f"region `{name}`"):
+                inside[inside] = at_positions(regions, self.positions)
+        return inside
 
     @property
     def score_phrase(self) -> str:

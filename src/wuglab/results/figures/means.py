@@ -1,7 +1,7 @@
 """Means with their intervals and individuals, in a grid of panels."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from textwrap import fill
 from typing import Any
 
@@ -17,7 +17,8 @@ from wuglab.results.figures.arrangement import (
     MOST_SERIES,
     Arrangement,
 )
-from wuglab.results.figures.style import canvas, look, short, styled
+from wuglab.results.figures.overlays import Lane, draw_references, draw_stars, points_for
+from wuglab.results.figures.style import canvas, look, styled
 from wuglab.results.statistics import summarise
 
 MOST_TICKS = 12
@@ -74,7 +75,7 @@ def _positions(plot: Arrangement, axes: Axes) -> tuple[dict[Any, float], float]:
     levels = plot.levels(x)
     numeric = x != "checkpoint" and len(levels) > 1 and not any(isinstance(n, str) for n in levels)
     if numeric:
-        extra = [row[x] for r in plot.values.record.references for row in r.values if x in row]
+        extra = [point[x] for _, point in points_for(plot, plot.rows) if x in point]
         every = [*levels, *(level for level in extra if not isinstance(level, str))]
         logarithmic = min(every) > 0 and max(every) > max(20 * min(every), 50)
         positions = {n: float(np.log(n) if logarithmic else n) for n in every}
@@ -105,7 +106,7 @@ def _panel(
     positions, room = _positions(plot, axes)
     series = plot.levels(colour)[:MOST_SERIES] if colour else [None]
     ordered = x == "checkpoint" or not isinstance(plot.levels(x)[0], str)
-    legend = {}
+    legend, lanes = {}, {}
     for number, level in enumerate(series):
         own = rows[rows[colour] == level] if colour else rows
         if own.empty:
@@ -113,9 +114,10 @@ def _panel(
         lane = (0.4 if ordered else 0.6) * room / len(series)
         shift = (number - (len(series) - 1) / 2) * lane
         shifted = {level: position + shift for level, position in positions.items()}
-        label = plot.tag(colour, level) if colour else plot.name(own["learner"].iloc[0])
+        alone = plot.name(own["learner"].iloc[0]) if plot.rows["learner"].nunique() == 1 else None
         line = _series(axes, own, x, shifted, lane, look(number) | {"ls": "-" * ordered})
-        legend[label if colour or x != "learner" else "learners"] = line
+        legend[plot.tag(colour, level) if colour else alone or "learners"] = line
+        lanes[level] = Lane(shift, line.get_color())
     tasks = list(rows["task"].unique())
     chances = {plot.values.record.tasks[task].chance for task in tasks}
     if plot.spec.minus or (len(chances) == 1 and None not in chances):
@@ -125,61 +127,8 @@ def _panel(
     if (rows["measure"] == "proportion").all():
         axes.set_ylim(-0.04, 1.04)
     if plot.spec.stars:
-        _stars(plot, axes, rows, positions)
-    return legend | ({} if plot.spec.minus else _references(plot, axes, rows, positions))
-
-
-def _stars(
-    plot: Arrangement, axes: Axes, rows: pd.DataFrame, positions: Mapping[Any, float]
-) -> None:
-    x, keys = plot.places[0], ["learner", "task", *plot.values.factors]
-    if x not in keys:
-        return
-    cells = rows[keys].drop_duplicates().astype(object)
-    tests = plot.item_tests[plot.item_tests["participant"] == 1].astype(dict.fromkeys(keys, object))
-    for level, p in tests.merge(cells).drop_duplicates(x, keep=False)[[x, "item_p"]].to_numpy():
-        if stars := "*" * sum(p < bound for bound in (0.05, 0.01, 0.001)):
-            axes.text(
-                positions[level],
-                0.99,
-                stars,
-                ha="center",
-                va="top",
-                size=8,
-                transform=axes.get_xaxis_transform(),
-            )
-    axes.margins(y=0.16)
-
-
-def _references(
-    plot: Arrangement, axes: Axes, rows: pd.DataFrame, positions: Mapping[Any, float]
-) -> dict[str, Any]:
-    x, legend = plot.places[0], {}
-    for reference in plot.values.record.references:
-        points = [
-            point
-            for point in reference.values
-            if reference.scale == "same" and _belongs({"task": reference.task, **point}, rows, x)
-        ]
-        placed: Sequence[Any] = [
-            (positions[p[x]], p["mean"]) for p in points if p.get(x) in positions
-        ]
-        label = short(reference.label, 60) + " †" * reference.second_hand
-        human = reference.kind == "human"
-        if placed:
-            (legend[label],) = axes.plot(
-                *zip(*placed, strict=True),
-                "*" if human else "D",
-                color="black",
-                mfc="black" if human else "none",
-                ms=9 if human else 6,
-                mew=0.9,
-                zorder=5,
-            )
-        for point in points:
-            if x == "learner":
-                legend[label] = axes.axhline(float(point["mean"]), color="black", lw=1, ls="--")
-    return legend
+        draw_stars(plot, axes, rows, positions, lanes)
+    return legend | draw_references(plot, axes, rows, positions, lanes)
 
 
 def _series(
@@ -204,9 +153,3 @@ def _series(
     return axes.plot(
         means["at"], means["mean"], lw=1.3, ms=4.5, mec="white", mew=0.4, zorder=4, **style
     )[0]
-
-
-def _belongs(point: Mapping[str, Any], rows: pd.DataFrame, x: str) -> bool:
-    """Whether a reference value is about these rows, wherever it lies along x."""
-    wanted = {"condition": ""} | dict(point)
-    return all(k in ("mean", x) or (rows[k] == level).any() for k, level in wanted.items())

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from wuglab.results.results import Results
 
 MOST_DEFAULTS = 16
+MOST_STATES = 4
 KEY = "Markers are means, bars their 95% intervals over participants, and faint dots individuals."
-
+STARS = (
+    " Stars are a t-test over the first participant's items (* p < .05, ** p < .01, *** p < .001)."
+)
 SECOND_HAND = " Values marked † come from a secondary source."
 
 
@@ -69,7 +72,8 @@ def _plate(spec: declarations.Figure, results: "Results") -> Plate | None:
         r.second_hand and r.scale == "same" and r.task in spec.tasks
         for r in values.record.references
     )
-    caption = f"{spec.caption} {KEY}{means.omissions}{SECOND_HAND * borrowed}".strip()
+    notes = f"{means.omissions}{STARS * spec.stars}{SECOND_HAND * borrowed}"
+    caption = f"{spec.caption}{means.selection} {KEY}{notes}".strip()
     return Plate(
         spec.name,
         spec.title,
@@ -80,17 +84,20 @@ def _plate(spec: declarations.Figure, results: "Results") -> Plate | None:
 
 
 def _states(spec: declarations.Figure, values: Values) -> Plate | None:
-    """The first participant of each learner, in the last cell chosen."""
+    """The first participant of each learner, at each level in `at`, or else at the last."""
     tasks = [
         t
         for t in spec.tasks
         if t in values.record.tasks and values.record.tasks[t].kind == "hidden_states"
     ]
     rows = values.select({"task": tasks, **spec.at, "condition": ""})
-    rows = rows[rows["participant"] == 1].drop_duplicates("learner", keep="last").head(4)
+    keys = list(dict.fromkeys(["learner", "task", *spec.at]))
+    rows = rows[rows["participant"] == 1].drop_duplicates(keys, keep="last")
+    omissions = f" Only the first {MOST_STATES} panels are drawn." * (len(rows) > MOST_STATES)
     panels = []
-    for index, row in rows.iterrows():
-        cell = "".join(f", {factor} {row[factor]}" for factor in values.factors)
+    for index, row in rows.head(MOST_STATES).iterrows():
+        varied = [key for key in keys[1:] if rows[key].nunique() > 1]
+        cell = "".join(f", {key} {row[key]}" for key in dict.fromkeys([*values.factors, *varied]))
         sitting = values.sittings.loc[[index]]  # headline rows keep their sitting's index
         panels.append(
             (
@@ -98,7 +105,7 @@ def _states(spec: declarations.Figure, values: Values) -> Plate | None:
                 trials.frame(values, sitting),
             )
         )
-    caption = f"{spec.caption} The first participant's states. Subscripts are positions."
+    caption = f"{spec.caption} The first participant's states. Subscripts are positions.{omissions}"
     return (
         Plate(spec.name, spec.title, caption.strip(), partial(draw_states, panels, spec.labels))
         if panels

@@ -1,20 +1,32 @@
 """How many people are needed to detect an effect that a learner predicts."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import nctdtr, ndtri, stdtrit
 
 from wuglab.errors import WuglabError
-from wuglab.results.claims import per_participant, region, sides
+from wuglab.results.claims import region, sides
 from wuglab.results.declarations import DEFAULT
+from wuglab.results.statistics import group_means
 from wuglab.results.values import Values
 from wuglab.ties import difference
 from wuglab.wording import described
 
 MOST = 10**7
-Effect = tuple[str, str, str, float, float, int]  # what, learner, design, size, variance, noises
+
+
+class Effect(NamedTuple):
+    name: str
+    learner: str
+    design: str
+    size: float
+    variance: float
+    noises: int  # measurements of each person
+    bound: float  # that the size is tested against
+    direction: int = 0  # from the bound, in which it is claimed to lie
 
 
 def sample_sizes(
@@ -30,16 +42,17 @@ def sample_sizes(
             f"a proportion's standard deviation cannot be {noise:g}. Write 15 points as 0.15."
         )
     rows = []
-    for effect, learner, design, size, variance, noises in (
-        *_against_chance(values),
-        *_claimed(values),
-    ):
-        size, sd = (1 - lapse) * size, np.sqrt((1 - lapse) ** 2 * variance + noises * noise**2)
+    effects = (*_against_chance(values), *_claimed(values))
+    for effect, learner, design, size, variance, noises, bound, direction in effects:
+        size = float(difference((1 - lapse) * size, bound))
+        sd = np.sqrt((1 - lapse) ** 2 * variance + noises * noise**2)
         needed = participants_needed(size, sd, 2 if design == "between" else 1, power, alpha)
+        effect += " (against the claim)" * (size * direction < 0)
         rows.append((effect, learner, design, size, sd, needed))
     if not rows:
         raise WuglabError(
-            "this run predicts no effect: no task has a chance level, and no claim a `minus`."
+            "this run predicts no effect: no task has a chance level, "
+            "and no claim a `minus` and a direction."
         )
     return pd.DataFrame(
         rows, columns=["effect", "learner", "design", "size", "sd", "n_per_group"]
@@ -50,7 +63,7 @@ def participants_needed(
     size: float, sd: float, groups: int, power: float, alpha: float
 ) -> int | None:
     """The least n in each group for a two-sided t-test, from the noncentral t distribution."""
-    if not abs(size) > 0:
+    if not abs(size) > 0 or np.isnan(sd):
         return None
 
     def enough(n: int) -> bool:
@@ -72,8 +85,11 @@ def participants_needed(
     return high
 
 
-def _variance(values: pd.Series) -> float:
-    return float(values.var(skipna=False)) if len(values) > 1 else 0.0
+def _variance(people: pd.Series, *rows: pd.DataFrame) -> float:
+    """One participant shows no variance, unless every other would have given the same."""
+    if rows[0]["participant"].nunique() > 1:
+        return float(people.var(skipna=False))
+    return float(people.var(ddof=0)) if all(r["deterministic"].all() for r in rows) else np.nan
 
 
 def _against_chance(values: Values) -> Iterator[Effect]:
@@ -82,36 +98,36 @@ def _against_chance(values: Values) -> Iterator[Effect]:
         if (chance := values.record.tasks[task].chance) is not None:
             cell = f" at {described(dict(zip(values.factors, levels, strict=True)))}" * bool(levels)
             size = float(difference(rows["value"].mean(skipna=False), chance))
-            yield (
+            yield Effect(
                 f"{task}{cell}, against chance",
                 learner,
                 "one group",
                 size,
-                _variance(rows["value"]),
+                _variance(rows["value"], rows),
                 1,
+                0,
             )
 
 
 def _claimed(values: Values) -> Iterator[Effect]:
+    person = ["participant", "control", *values.factors]  # nobody is in two cells
     for claim in values.record.claims:
+        start, stop = region(claim)
         if claim.minus is None or claim.trend or claim.each or claim.statistic != "mean":
             continue
-        if "learner" in claim.minus:  # no two groups of people are these two
+        # No two groups of people are two learners, and no t-test shows that an effect is small.
+        if "learner" in claim.minus or np.isfinite(stop - start):
             continue
+        bound = start if np.isfinite(start) else stop
         for learner in claim.learners or values.headline["learner"].unique():
             if rows := sides(values, claim, learner, DEFAULT):
-                one, other = (per_participant(claim, side) for side in rows)
+                one, other = (group_means(side, person) for side in rows)
                 size = float(difference(one.mean(skipna=False), other.mean(skipna=False)))
-                start, stop = region(claim)
-                name = claim.name + " (against the claim)" * (size < 0 <= start or size > 0 >= stop)
+                name = claim.name + f", from {bound:g}" * bool(bound)
                 if claim.minus.keys() <= {"task", "condition", "checkpoint"}:
-                    yield name, learner, "within", size, _variance(one - other), 2
+                    paired = one.align(other, join="inner")
+                    design = "within", size, _variance(paired[0] - paired[1], *rows), 2
                 else:
-                    yield (
-                        name,
-                        learner,
-                        "between",
-                        size,
-                        (_variance(one) + _variance(other)) / 2,
-                        1,
-                    )
+                    variances = _variance(one, rows[0]), _variance(other, rows[1])
+                    design = "between", size, sum(variances) / 2, 1
+                yield Effect(name, learner, *design, bound, 1 if bound == start else -1)
