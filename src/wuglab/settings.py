@@ -1,6 +1,6 @@
 """Validated settings, with errors that name the key and the likely fix."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -24,6 +24,11 @@ class Settings(BaseModel):
                     raise WuglabError(f"unknown key `{key}`. {hint(str(key), cls.model_fields)}")
         return table
 
+    @property
+    def idle(self) -> set[str]:
+        """Settings that the others make irrelevant."""
+        return set()
+
     @classmethod
     def parse(cls, table: Any) -> Self:
         """Validate `table`, raising a one-line `WuglabError`."""
@@ -31,6 +36,13 @@ class Settings(BaseModel):
             return cls.model_validate(table)
         except ValidationError as error:
             raise WuglabError(_explain(error, table)) from None
+
+
+def ignored_settings(versions: Sequence[Settings]) -> str:
+    """A caution, if a setting was changed that is idle in all of these versions of a table."""
+    changed = {key for table in versions for key in table.model_dump(exclude_defaults=True)}
+    idle = sorted(changed.intersection(*(table.idle for table in versions)))
+    return f"its other settings make `{idle[0]}` do nothing." if idle else ""
 
 
 def _explain(failure: ValidationError, table: Any) -> str:

@@ -138,7 +138,7 @@ def test_check_finds_each_kind_of_flaw(cli):
     audit = wuglab.check(study)
     found = audit.findings.groupby("kind")["text"].agg(" ".join)
     assert "row 4: unknown token `cc`; the nearest known token is `c`" in found["unknown token"]
-    assert found["repeated"] == "1 repeated row: `a b`. 1 repeated pair: `a b`."
+    assert found["repeated"] == "1 repeated row: `a b`. 1 repeated pair, in any order, with `a b`."
     assert found["in training"] == "3 of 4 targets occur in training: `a b`, `a c`."
     assert "`d`" in found["unheard token"]
     assert found["grammatical foil"] == "the language allows 1 foil: `d b`."

@@ -31,7 +31,7 @@ def language(draw):
     [
         ("A[i] X B[i]", {"a1 x b1": 0.5, "a2 x b2": 0.5}),
         ("A[i] B[j] where i != j", {"a1 b2": 0.5, "a2 b1": 0.5}),
-        ("A[i] B[j] [1] where i != j | X [3]", {"a1 b2": 0.125, "a2 b1": 0.125, "x": 0.75}),
+        ("A[i] B[j] where i != j [1] | X [3]", {"a1 b2": 0.125, "a2 b1": 0.125, "x": 0.75}),
         ("A[2] X{2} 'Kim' -ed", {"a2 x x Kim -ed": 1}),
         ("last(Word[i]) but_last(Word[j]) where i != j", {"r s": 0.5, "t p q": 0.5}),
         ("first(Word) [1] | but_first(Word[1]) [2]", {"p": 1 / 6, "s": 1 / 6, "q r": 2 / 3}),

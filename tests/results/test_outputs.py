@@ -41,7 +41,10 @@ def test_every_output_is_written(small):
     assert results.item_intervals.iloc[0].tolist() == ["bigram", "choice", 4, 0.625, max(low, 0), 1]
     assert (results.folder / "figures/choice.png").read_bytes()[:4] == b"\x89PNG"
     assert (results.folder / "figures/choice.pdf").read_bytes()[:4] == b"%PDF"
-    assert "the mean is exactly 0.62. That is above chance" in results.report.read_text("utf-8")
+    assert (
+        "the mean is 0.62 for every participant. That is above chance"
+        in results.report.read_text("utf-8")
+    )
     assert "<code>pe wa ru</code>" in results.report.read_text("utf-8")
     assert results.figure()._repr_png_()[0][:4] == b"\x89PNG"
     assert "<table>" in results._repr_html_() and "<img" in results._repr_html_()

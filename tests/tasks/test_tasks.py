@@ -226,3 +226,21 @@ def test_tiny_products_do_not_tie(draw):
 
     stimuli = draw(exposure={"data": TOKENS}, items=pairs(["1"], ["2 2"]))
     assert KINDS["forced_choice"](items="test").sit(Tiny(), WEIGHT, stimuli)[0].value == 1
+
+
+@pytest.mark.parametrize("cuts", [[0, 3], [0, 2, 5], [0, 2, 3, 5]])
+def test_a_pause_belongs_to_no_word(draw, cuts):
+    class Cutter:
+        def segment(self, items):  # a b # c d #
+            return np.isin(np.arange(6), cuts)
+
+    stimuli = draw(exposure={"data": ["a b", "c d"], "stream": True, "pause": "#"})
+    found = KINDS["segmentation"]().sit(Cutter(), SURPRISAL, stimuli)[0].conditions
+    assert set(found.values()) == {1}
+
+
+def test_windows_are_unseen_until_they_are_heard(run):
+    task = {"items": "exposure", "checkpoints": [0, 0.25, 0.5]}
+    study = {"participants": 1, "exposure": {"data": ["a b", "c d", "a d", "c b"]}}
+    results = run(study | {"learners": {"ngram": {}}, "tasks": {"unseen_windows": task}})
+    assert results.summary_by("checkpoint")["mean"].tolist() == pytest.approx([1, 7 / 12, 1 / 6, 0])

@@ -19,8 +19,9 @@ from wuglab.language.inputs import Inputs
 from wuglab.language.item_sets import ItemSet
 from wuglab.language.language import Language
 from wuglab.language.materials import Materials
-from wuglab.learners.base import Learner, World, ignored_settings
+from wuglab.learners.base import Learner, World
 from wuglab.learners.registry import Plugin, Registry
+from wuglab.settings import ignored_settings
 from wuglab.tasks.base import END, Sitting, as_columns
 from wuglab.tasks.mean_score import MeanScore
 

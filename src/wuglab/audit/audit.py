@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from wuglab.audit.cues import Cue as Scorer
-from wuglab.audit.cues import accuracy, cues, occurrences
+from wuglab.audit.cues import accuracy, cues, times_heard
 from wuglab.corpus import Corpus, Items
 from wuglab.errors import WuglabError
 from wuglab.grammar.generate import accepts
@@ -34,7 +34,8 @@ def audit(cells: Sequence[tuple[str, Draw, Mapping[str, Task]]]) -> tuple[list[F
     findings = []
     for (where, kind, text), labels in seen.items():
         if len(labels) < min(len(cells), MOST_CELLS):
-            where += f" ({listing(labels, 3)})"
+            more = [f"{len(labels) - 3} more"] * (len(labels) > 3)
+            where += f" ({'; '.join(labels[:3] + more)})"
         findings.append(Finding(where=where, kind=kind, text=text))
     if len(cells) > MOST_CELLS:
         text = f"only the first {MOST_CELLS} of {len(cells)} sets of stimuli were audited."
@@ -44,6 +45,13 @@ def audit(cells: Sequence[tuple[str, Draw, Mapping[str, Task]]]) -> tuple[list[F
 
 def _notes(label: str, draw: Draw, tasks: Mapping[str, Task], table: list[Cue]) -> Iterator[Note]:
     materials = draw.materials
+
+    def whose(sets: list[str]) -> str:
+        same_strings = not any(phase.count for phase in materials.exposure.parts)
+        fixed = same_strings and not materials.source.varies
+        fixed &= all(map(materials.has_fixed_items, sets))
+        return "" if fixed else f" of participant {draw.participant}"
+
     yield from materials.remarks
     for listed in materials.listed_units:
         if listed is not None:
@@ -51,15 +59,14 @@ def _notes(label: str, draw: Draw, tasks: Mapping[str, Task], table: list[Cue]) 
     for name in dict.fromkeys(
         n for task in tasks.values() for n in task.sets if n in materials.item_sets
     ):
-        whose = "" if materials.has_fixed_items(name) else f" of participant {draw.participant}"
-        yield from _items(f"items `{name}`{whose}", draw.items(name), draw)
+        yield from _items(f"items `{name}`{whose([name])}", draw.items(name), draw)
     scorers = cache(lambda: cues(draw.exposure))
     for name, task in tasks.items():
         if opposed := task.opposed(draw):
             yield from _foils(f"task `{name}`", opposed, draw)
             rows = list(_cues(name, label, opposed, scorers))
             table += rows
-            yield from _confounds(f"task `{name}`", rows)
+            yield from _confounds(f"task `{name}`{whose(task.sets)}", rows)
 
 
 def _named(corpus: Corpus, rows: np.ndarray) -> str:
@@ -71,11 +78,17 @@ def _named(corpus: Corpus, rows: np.ndarray) -> str:
     return ", ".join(f"`{text[:60]}`" for text in texts) + more
 
 
-def _repeats(where: str, noun: str, keys: Sequence[object], corpus: Corpus) -> Iterator[Note]:
+def _repeats(
+    where: str, noun: str, keys: Sequence[object], corpus: Corpus, naming: str = ":"
+) -> Iterator[Note]:
     first = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
     if repeats := len(keys) - len(first):
         rows = np.array([first[key] for key, count in Counter(keys).items() if count > 1])
-        yield where, "repeated", f"{counted(repeats, f'repeated {noun}')}: {_named(corpus, rows)}."
+        yield (
+            where,
+            "repeated",
+            f"{counted(repeats, f'repeated {noun}')}{naming} {_named(corpus, rows)}.",
+        )
 
 
 def _items(where: str, items: Items, draw: Draw) -> Iterator[Note]:
@@ -93,12 +106,9 @@ def _items(where: str, items: Items, draw: Draw) -> Iterator[Note]:
             "pair" if "role" in items.conditions else "matched set",
             contents,
             corpus.take([rows[0] for rows in members.values()]),
+            ", in any order, with",
         )
-    if draw.exposure.stream or draw.exposure.words is not None:
-        heard = occurrences(draw.exposure, corpus) > 0
-    else:
-        trained = set(draw.exposure.keys())
-        heard = np.array([key in trained for key in keys])
+    heard = times_heard(draw.exposure, corpus) > 0
     roles = items.conditions.get("role")
     for code, noun in enumerate(roles.levels if roles else ["item"]):
         among = roles.codes == code if roles else np.ones(len(items), bool)

@@ -1,5 +1,6 @@
 """Simple cues that could pass a test without any grasp of the language."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -32,12 +33,25 @@ def cues(exposure: Corpus) -> dict[str, Cue]:
         "token frequency": lambda items: (
             np.bincount(items.unended.owners, counts[items.ids]) / items.lengths
         ),
-        "item frequency": partial(occurrences, exposure),
+        "item frequency": partial(times_heard, exposure),
+        **({} if _runs_on(exposure) else {"substring frequency": partial(occurrences, exposure)}),
         "forward transitional probability": learned(TransitionalProbability()),
         "backward transitional probability": learned(TransitionalProbability(direction="backward")),
         "nonadjacent transitional probability": learned(TransitionalProbability(distance=2)),
         "chunk strength": learned(ChunkStrength()),
     }
+
+
+def _runs_on(exposure: Corpus) -> bool:
+    return exposure.stream or exposure.words is not None
+
+
+def times_heard(exposure: Corpus, items: Corpus) -> np.ndarray:
+    """As a whole sequence or, where units are run together, anywhere."""
+    if _runs_on(exposure):
+        return occurrences(exposure, items)
+    counts = Counter(exposure.keys())
+    return np.array(list(map(counts.__getitem__, items.keys())), float)
 
 
 def occurrences(exposure: Corpus, items: Corpus) -> np.ndarray:

@@ -8,9 +8,9 @@ from typing import Any
 
 from wuglab.errors import hint
 from wuglab.experiment.plan import Plan
-from wuglab.learners.base import ignored_settings
 from wuglab.results.declarations import DEFAULT, Claim, Figure, Where
 from wuglab.results.record import CAUTION, UNTESTED, Finding
+from wuglab.settings import ignored_settings
 from wuglab.tasks import Contrast, HiddenStates
 from wuglab.wording import as_list, counted, described, listing
 
@@ -67,7 +67,7 @@ def _mixed_units(plan: Plan, choices: list[Where], minus: Where | None, learner:
     """A reason, if these values cannot be averaged or subtracted."""
     wheres = [{"learner": learner} | c | change for c in choices for change in ({}, minus or {})]
     sat = (pair for w in wheres for pair in product(as_list(w["learner"]), as_list(w["task"])))
-    units = sorted({f"`{plan.units[pair]}`" for pair in sat if pair in plan.units})
+    units = sorted({f"`{unit}`" for pair in sat for unit in plan.units.get(pair, ())})
     return f"the units {listing(units)} cannot be combined." if len(units) > 1 else ""
 
 
@@ -93,23 +93,29 @@ def _undrawn(plan: Plan, figure: Figure) -> Iterator[str]:
 
 
 def _late_checkpoints(plan: Plan) -> Iterator[tuple[str, str]]:
-    for setting in plan.settings:
-        for name in plan.learners:
-            epochs = getattr(setting.cell.learners[name], "epochs", None) or inf
-            tasks = [t for t in setting.cell.tasks.values() if name in (t.learners or [name])]
+    for name in plan.learners:
+        cells = [setting.cell for setting in plan.settings]
+        ends = [getattr(cell.learners[name], "epochs", None) or inf for cell in cells]
+        for cell, epochs in zip(cells, ends, strict=True):
+            tasks = [t for t in cell.tasks.values() if name in (t.learners or [name])]
             if late := sorted({p for task in tasks for p in task.checkpoints if p > epochs}):
                 points = listing([f"{point:g}" for point in late], 8)
-                text = f"training ends at pass {epochs}, so nothing changes by {points}."
+                where = "in the cells where " * (len(set(ends)) > 1)
+                ending = "" if where else " so"
+                text = (
+                    f"{where}training ends at pass {epochs},{ending} nothing changes by {points}."
+                )
                 yield f"learner `{name}`", text
 
 
 def _idle_settings(plan: Plan) -> Iterator[tuple[str, str]]:
     changed = [key for changes in plan.experiment.outline.changes() for key in changes]
-    for name in plan.learners:
-        if not any(key.startswith((f"learners.{name}.", "learners.*.")) for key in changed):
-            learners = [setting.cell.learners[name] for setting in plan.settings]
-            if text := ignored_settings(learners):
-                yield f"learner `{name}`", text
+    for part, names in (("learners", plan.learners), ("tasks", list(plan.settings[0].cell.tasks))):
+        for name in names:
+            versions = [getattr(setting.cell, part)[name] for setting in plan.settings]
+            varied = any(key.startswith((f"{part}.{name}.", f"{part}.*.")) for key in changed)
+            if not varied and (text := ignored_settings(versions)):
+                yield f"{part[:-1]} `{name}`", text
 
 
 def _unseen_order(plan: Plan) -> Iterator[tuple[str, str]]:

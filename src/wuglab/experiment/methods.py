@@ -1,13 +1,15 @@
 """A methods paragraph, made from the settings."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from textwrap import shorten
 from typing import Any
 
-from wuglab.experiment.document import FACTOR, Document, label
+from wuglab.experiment.document import FACTOR, Document, flattened, label
 from wuglab.experiment.plan import Plan
-from wuglab.results.declarations import DEFAULT
 from wuglab.wording import counted, listing
+
+ITEM_KEYS = {"file", "data", "rule", "count", "violation", "split"}  # a task has its own items
 
 
 def methods(plan: Plan, spelt: Document, version: str) -> str:
@@ -16,12 +18,31 @@ def methods(plan: Plan, spelt: Document, version: str) -> str:
         *_language(spelt["language"]),
         *_exposure(spelt["exposure"]),
         *_learners(plan, spelt),
-        *_items(spelt.get("items", {})),
+        *_items(spelt),
         *_tasks(plan),
+        *_controls(plan),
         "Intervals are 95% t intervals over participants, paired across cells and learners.",
     ]
-    factors = plan.experiment.outline.factors | plan.experiment.outline.counterbalance
-    return FACTOR.sub(lambda m: f"‹{m[0][1:]}›" if m[1] in factors else m[0], " ".join(sentences))
+    outline = plan.experiment.outline
+    factors = outline.cells()[0].values | outline.versions()[0].values
+
+    def placeholder(match: re.Match[str]) -> str:
+        if match[1] not in factors:
+            return match[0]
+        if isinstance(factors[match[1]], dict):
+            return f"‹{match[0][1:]}›"
+        return f"‹{match[1]}›{match[0][len(match[1]) + 1 :]}"  # what follows is a file's extension
+
+    return FACTOR.sub(placeholder, " ".join(sentences))
+
+
+def _spelt(table: Document, keys: Iterable[str]) -> list[str]:
+    return [f"{key.replace('_', ' ')} {label(table[key])}" for key in keys if key in table]
+
+
+def _varying(table: Document, *keys: str) -> list[str]:
+    """Those of these settings that a factor decides."""
+    return _spelt(table, (key for key in keys if FACTOR.search(str(table.get(key)))))
 
 
 def _design(plan: Plan, version: str) -> Iterator[str]:
@@ -33,6 +54,8 @@ def _design(plan: Plan, version: str) -> Iterator[str]:
     if factors := [_levels(*factor) for factor in outline.factors.items()]:
         held = listing([f"{name} {level}" for name, level in outline.baseline.items()])
         how = f", one at a time from {held}" if held else ", fully crossed" * (len(factors) > 1)
+        if held and (free := [name for name in outline.factors if name not in outline.baseline]):
+            how += f", except that every cell was run at each level of {listing(free)}"
         yield f"We varied {listing(factors)}{how}."
     if outline.counterbalance:
         versions = [_levels(*factor) for factor in outline.counterbalance.items()]
@@ -41,7 +64,7 @@ def _design(plan: Plan, version: str) -> Iterator[str]:
 
 def _levels(name: str, levels: list[Any] | dict[str, Any]) -> str:
     if isinstance(levels, dict):
-        levels = [f"{key} = {shorten(str(label(level)), 80)}" for key, level in levels.items()]
+        levels = [f"{key} = {shorten(str(label(level)), 400)}" for key, level in levels.items()]
     return f"{name} ({listing(list(map(label, levels)), 12)})"
 
 
@@ -71,11 +94,17 @@ def _language(language: Document) -> Iterator[str]:
             f"{condition} ({str(label(levels)).strip('{}')})"
             for condition, levels in conditions.items()
         ]
-        yield f"The design {name} crossed {listing(crossed) or design} in matched sets."
+        given = [key for key in ("frame", "swap", "differ") if conditions and design.get(key)]
+        further = f" ({'; '.join(_spelt(design, given))})" if given else ""
+        yield f"The design {name} crossed {listing(crossed) or design} in matched sets{further}."
     if grammar := language.get("grammar"):
-        yield f"The grammar was {'; '.join(grammar.strip().splitlines()[:20])}."
+        lines = grammar.strip().splitlines()
+        further = listing(_spelt(language, filter(language.get, ("start", "switches"))))
+        rules = "; ".join(lines[:20] + ["…"] * (len(lines) > 20))
+        yield f"The grammar was {rules}{f', with {further}' * bool(further)}."
     if "max_depth" in language:
-        yield f"Sentences embedded more than {language['max_depth']} deep were discarded."
+        levels = f" in {_words(language['nesting'], ' or ')}" if language.get("nesting") else ""
+        yield f"Sentences embedded more than {language['max_depth']} deep{levels} were discarded."
 
 
 def _words(words: Any, between: str = ", ") -> str:
@@ -129,7 +158,13 @@ def _exposure(exposure: Any) -> Iterator[str]:
             phase.get("per_sequence", 1) != 1
         )
         details += ["as one continuous stream"] * (exposure.get("stream") is True)
-        details += ["with pauses between them"] * ("pause" in phase)
+        pause = phase.get("pause", "")
+        details += ["with pauses between them"] * (bool(pause) and not FACTOR.search(pause))
+        if isinstance(shuffle := phase.get("shuffle"), bool):
+            details += ["in random order" if shuffle else "in a fixed order"]
+        varying = _varying(phase, "sampling", "immediate_repeats", "shuffle", "pause")
+        if varying := varying + _varying(exposure, "stream"):
+            details += [f"with {listing(varying)}"]
         heard = ", ".join([_supply(phase), *details])
         yield f"{'They then' if number else 'Participants'} heard {heard}."
 
@@ -138,35 +173,49 @@ def _learners(plan: Plan, spelt: Document) -> Iterator[str]:
     for name in plan.learners:
         learners = [setting.cell.learners[name] for setting in plan.settings]
         idle = {"kind", "optional", *set.intersection(*(learner.idle for learner in learners))}
-        settings = [
-            f"{k.replace('_', ' ')} {label(v)}"
-            for k, v in spelt["learners"][name].items()
-            if k not in idle
-        ]
+        table = spelt["learners"][name]
+        settings = _spelt(table, (key for key in table if key not in idle))
+        kinds = dict.fromkeys(learner.phrase or f"of kind {learner.kind}" for learner in learners)
         yield (
-            f"The learner {name} was {learners[0].phrase or f'of kind {learners[0].kind}'}"
+            f"The learner {name} was {' or '.join(kinds)}"
             + f", with {listing(settings)}" * bool(settings)
             + "."
         )
-        score = learners[0].measure.name.replace("_bits", " in bits").replace("_", " ")
-        yield f"Its score was {score}."
+        score = " or ".join(dict.fromkeys(learner.measure.name for learner in learners))
+        yield f"Its score was {score.replace('_bits', ' in bits').replace('_', ' ')}."
 
 
-def _items(sets: Document) -> Iterator[str]:
-    if phrases := [f"{name} ({_supply(table)})" for name, table in sets.items()]:
+def _items(spelt: Document) -> Iterator[str]:
+    own = {
+        name: {"rule": table["target"]} | table if isinstance(table.get("target"), str) else table
+        for name, table in spelt["tasks"].items()
+        if "items" not in table and table.keys() & ITEM_KEYS
+    }
+    phrases = []
+    for name, table in (spelt.get("items", {}) | own).items():
+        details = [_supply(table)]
+        details += ["leaving out any that was heard"] * (table.get("unheard") is True)
+        details += _varying(table, "unheard", "distinct")
+        if isinstance(table.get("foil"), str) and not table.keys() & {"file", "data"}:
+            details += [f"each paired with {table['foil']}"]
+        if "violation" in table:
+            place = f" at position {table['position']}" if "position" in table else ""
+            details += [f"each paired with a violation ({table['violation']}{place})"]
+        phrases.append(f"{name} ({', '.join(details)})")
+    if phrases:
         yield f"The test items were {listing(phrases)}."
 
 
 def _tasks(plan: Plan) -> Iterator[str]:
-    manner = {
-        "stream": ", each set as its own stream",
-        "interleaved": ", all in one stream",
-        "separate": "",
-    }
     yield "Learning was off during the tests."
-    for name in dict.fromkeys(entry.task for entry in plan.entries if entry.reading == DEFAULT):
-        task = plan.tasks[name]
-        sets = f" (items: {listing(task.sets)}{manner[task.presentation]})" * (
-            task.sets != [name] or task.presentation != "separate"
-        )
-        yield f"The measure {name} was {task.describe()}{sets}."
+    for name in plan.wordings:
+        yield f"The measure {name} was {plan.description(name)}."
+        tasks = (setting.cell.tasks[name] for setting in plan.settings)
+        if points := sorted({point for task in tasks for point in task.checkpoints}):
+            yield f"It was also taken after {listing([f'{p:g}' for p in points], 12)} passes."
+
+
+def _controls(plan: Plan) -> Iterator[str]:
+    for name, control in plan.experiment.outline.controls.items():
+        changes = [f"{key} to {label(value)}" for key, value in flattened(control.set).items()]
+        yield f"The control {name} set {listing(changes) or 'nothing anew'}."

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -33,6 +33,7 @@ from wuglab.tasks.base import Task
 from wuglab.wording import described
 
 JOB, TEST, TOKEN = 2e-3, 5e-4, 6e-8  # seconds that each costs, whatever the learner
+MOST_WORDINGS = 4
 
 
 class Setting(NamedTuple):
@@ -68,7 +69,9 @@ class Plan:
     conditions: dict[tuple[str, Any], list[tuple[dict[str, Level], list[str]]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    units: dict[tuple[Any, Any], str] = field(default_factory=dict)  # by learner and task
+    units: dict[tuple[Any, Any], set[str]] = field(default_factory=dict)  # by learner and task
+    # By task, under the default reading: each description of it, and the cells where that holds.
+    wordings: dict[str, dict[str, list[dict[str, Level]]]] = field(default_factory=dict)
     costs: dict[Training, Cost | None] = field(default_factory=dict)
     seconds: dict[Training, float] = field(default_factory=dict)  # forecast for one job
     tests: dict[Training, dict[str, tuple[Test, set[range]]]] = field(default_factory=dict)
@@ -193,7 +196,11 @@ class Plan:
                 self.conditions[task_name, setting.control].append(
                     (setting.labels, rehearsal.conditions)
                 )
-                self.units[name, task_name] = task.unit(learner.measure)
+                self.units.setdefault((name, task_name), set()).add(task.unit(learner.measure))
+                wordings = self.wordings.setdefault(task_name, {})
+                if not (setting.control and wordings):
+                    wording = task.given(draw).describe() + task.manner(task_name)
+                    wordings.setdefault(wording, []).append(setting.labels)
             test = Test(digest(key, given), task, materials)
             if test.key not in tests:
                 with located(unable):
@@ -238,7 +245,9 @@ class Plan:
 
     def _check_references(self) -> None:
         for reference in self.experiment.outline.references:
-            units = {unit for (_, task), unit in self.units.items() if task == reference.task}
+            units = set().union(
+                *(u for (_, task), u in self.units.items() if task == reference.task)
+            )
             means = (float(row["mean"]) for row in reference.values)
             if (reference.scale, units) == ("same", {"proportion"}):
                 for mean in (mean for mean in means if not 0 <= mean <= 1):
@@ -251,6 +260,17 @@ class Plan:
     def learners(self) -> list[str]:
         """Those of the main run."""
         return _active(self.experiment.outline)
+
+    def description(self, task: str) -> str:
+        """What a task measures. Where cells differ in that, each wording names its levels."""
+        wordings = self.wordings.get(task) or {self.tasks[task].describe(): []}
+        if len(wordings) == 1:
+            return next(iter(wordings))
+        phrases = []
+        for wording, (first, *others) in islice(wordings.items(), MOST_WORDINGS):
+            shared = {k: v for k, v in first.items() if all(cell[k] == v for cell in others)}
+            phrases.append(f"{wording}, at {described(shared) or 'other levels'}")
+        return "; ".join(phrases + ["and so on"] * (len(wordings) > MOST_WORDINGS))
 
     def participants(self, training: Training) -> int:
         return len(set().union(*set().union(*(r for _, r in self.tests[training].values()))))

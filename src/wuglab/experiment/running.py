@@ -21,7 +21,7 @@ from wuglab.files.writing import atomic
 from wuglab.results.folder import Folder
 from wuglab.results.record import Cue, Difference, Finding, Record, TaskNote
 from wuglab.results.store import Store
-from wuglab.tasks import Contrast, Task
+from wuglab.tasks import Contrast
 from wuglab.wording import counted, described, listing
 
 # Keys that say nothing about how a stored value came to be.
@@ -76,7 +76,7 @@ def record_of(plan: Plan) -> Record:
         factors=outline.levels,
         designs=plan.designs,
         readings=plan.readings,
-        tasks={name: _note(task) for name, task in plan.tasks.items()},
+        tasks={name: _note(plan, name) for name in plan.tasks},
         entries=plan.entries,
         claims=outline.claims,
         figures=outline.figures,
@@ -91,16 +91,21 @@ def record_of(plan: Plan) -> Record:
     )
 
 
-def _note(task: Task) -> TaskNote:
-    difference = None
+def _note(plan: Plan, task_name: str) -> TaskNote:
+    task, difference = plan.tasks[task_name], None
     if isinstance(task, Contrast):
         [(name, levels)], interaction = task.difference.items(), bool(task.between)
         factor = 1.0 if interaction else task.factor
         difference = Difference(
             condition=name, levels=levels, factor=factor, interaction=interaction
         )
+    others = (s.cell.tasks.get(task_name, task) for s in plan.settings)
+    shared = all(other.kind == task.kind or other.chance == task.chance for other in others)
     return TaskNote(
-        kind=task.kind, description=task.describe(), chance=task.chance, difference=difference
+        kind=task.kind,
+        description=plan.description(task_name),
+        chance=task.chance if shared else None,
+        difference=difference,
     )
 
 

@@ -95,7 +95,7 @@ def _test(job: Job, model: Model, checkpoint: float | None, draws: Draws) -> Ite
     measure = job.training.learner.measure
     for key, task, materials in job.tests:
         if checkpoint is None or checkpoint in task.checkpoints:
-            responses, sitting = task.sit(model, measure, job.draw(draws, materials))
+            responses, sitting = task.sit(model, measure, job.draw(draws, materials), checkpoint)
             yield Outcome(
                 key,
                 job.participant,

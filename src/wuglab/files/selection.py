@@ -69,6 +69,11 @@ def stimulus_columns(table: Table, layout: Layout, asked: list[str]) -> list[str
         keys = [key for key in keys if key in OBVIOUS]
         # `item` often numbers the rows, and then it is no stimulus.
         keys = [key for key in keys if not all(map(str.isdigit, table.columns[key]))]
+    if len(keys) != 1 and table.find("target") and table.find("foil"):
+        raise WuglabError(
+            f'{table.name}: it holds pairs. To read both sides, set `foil = "foil"`; '
+            "for one, set `column`."
+        )
     if len(keys) != 1:
         raise WuglabError(
             f"{table.name}: which column holds the stimuli? Set `column`. {hint('', table.columns)}"

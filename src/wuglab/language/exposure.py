@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from wuglab import limits
 from wuglab.corpus import Corpus, Items
-from wuglab.errors import WuglabError
+from wuglab.errors import WuglabError, located
 from wuglab.files.stimuli import Layout
 from wuglab.grammar.generate import sample, strings
 from wuglab.grammar.grammar import Grammar, Lexical, Rule
@@ -23,6 +23,7 @@ from wuglab.language.shuffle import shuffle_without_repeats
 
 Cell = str | int | float | bool
 Listed = tuple[Corpus, np.ndarray]  # units, and how often or how probably each occurs
+LISTING = "exact `sampling`, `zipf`, `max_length` and a ban on repeats must list every string"
 
 
 class Supply(Layout):
@@ -81,6 +82,8 @@ class Phase(Supply):
             raise WuglabError("give `count` or `each`, but not both.")
         if self.zipf and not self.count:
             raise WuglabError("`zipf` needs `count`, the number of units in all.")
+        if self.sampling == "exact" and not self.count:
+            raise WuglabError('`sampling = "exact"` needs `count`, the number of units in all.')
         if self.shuffle is False and not self.immediate_repeats:
             raise WuglabError("`immediate_repeats = false` needs shuffling.")
         return self
@@ -97,7 +100,9 @@ class Phase(Supply):
     def _units(self, dialect: Dialect, listed: Listed | None) -> Listed:
         if listed is None:
             vocabulary = dialect.rules.vocabulary
-            units, weights = strings(dialect.grammar(self.rule), vocabulary, self.max_length)
+            grammar = dialect.grammar(self.rule)
+            with located(LISTING if self.count else ""):
+                units, weights = strings(grammar, vocabulary, self.max_length)
             weights = weights if self.count else np.ones(len(units))
             if self.zipf and (written := dialect.written(self.rule)):
                 order = np.argsort([written[text] for text in units.texts()])

@@ -149,6 +149,11 @@ class Draw:
     def turn(self) -> int:
         return (self.participant - 1) // self.materials.versions
 
+    @property
+    def pauses(self) -> list[int]:
+        index = self.materials.vocabulary.index
+        return [index[phase.pause] for phase in self.materials.exposure.parts if phase.pause]
+
     def rng(self, *purpose: str) -> np.random.Generator:
         return generator(self.seed, self.participant, *purpose)
 

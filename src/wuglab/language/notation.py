@@ -12,7 +12,7 @@ from wuglab.errors import WuglabError
 
 SYNTAX = r"""
 start: alternative ("|" alternative)*
-alternative: element* [WEIGHT] [WHERE]
+alternative: element* [WEIGHT] [WHERE] | element* WHERE WEIGHT
 element: [PART] (WORD | QUOTED | SLOT) [CLOSE] [TIMES]
 WHERE.2: /where(\s+(and\s+)?\w+\s*(!=|≠)\s*\w+\s*,?)+/
 PART.2: /(first|last|but_first|but_last)\(/
@@ -83,11 +83,12 @@ def parse(text: str) -> tuple[Alternative, ...]:
             f"cannot read `{text[:80]}` at `{rest}`. Write a rule as in "
             "`A[i] X B[j] where i != j | 'Token' X{2} [0.5]`."
         ) from None
-    if len({node.children[-2] is None for node in tree.children}) > 1:
+    endings = [{end.type: end for end in node.children[-2:] if end} for node in tree.children]
+    if len({"WEIGHT" in ending for ending in endings}) > 1:
         raise WuglabError(f"in `{text[:80]}`, give every alternative a weight, or none.")
     alternatives = []
-    for node in tree.children:
-        *written, weight, where = node.children
+    for node, ending in zip(tree.children, endings, strict=True):
+        written, weight, where = node.children[:-2], ending.get("WEIGHT"), ending.get("WHERE")
         elements: list[Element] = []
         for element in written:
             *atom, times = element.children

@@ -105,11 +105,6 @@ class Learner(Settings, ABC):
     def measure(self) -> Measure:
         return SURPRISAL
 
-    @property
-    def idle(self) -> set[str]:
-        """Settings that the others make irrelevant, which the methods paragraph leaves out."""
-        return set()
-
     @abstractmethod
     def start(self, world: World, rng: np.random.Generator) -> Model:
         """An untrained model, which draws only from `rng`."""
@@ -148,10 +143,3 @@ class Learner(Settings, ABC):
         """Train several participants' models. A learner on a GPU batches them."""
         for model, exposure in zip(models, exposures, strict=True):
             model.learn(exposure)
-
-
-def ignored_settings(learners: Sequence[Learner]) -> str:
-    """A caution, if a setting was changed that is idle in all of these versions of a learner."""
-    changed = {key for learner in learners for key in learner.model_dump(exclude_defaults=True)}
-    idle = sorted(changed.intersection(*(learner.idle for learner in learners)))
-    return f"its other settings make `{idle[0]}` do nothing." if idle else ""

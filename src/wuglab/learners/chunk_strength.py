@@ -8,6 +8,7 @@ from pydantic import Field
 
 from wuglab.corpus import Corpus
 from wuglab.corpus.ngrams import Ngrams
+from wuglab.errors import WuglabError
 from wuglab.learners.base import Cost, Learner, Measure, Model, World
 
 
@@ -32,6 +33,12 @@ class ChunkStrength(Learner):
     @property
     def measure(self) -> Measure:
         return Measure(self.statistic, "low" if self.statistic == "novelty" else "high")
+
+    def check(self, world: World, exposure: Corpus) -> None:
+        if self.statistic == "anchor_strength" and world.stream:
+            raise WuglabError(
+                "a stream has no starts or ends, so no anchors. Use another statistic."
+            )
 
     def cost(self, world: World, exposure: Corpus) -> Cost:
         return Cost(1e-7 * len(exposure.ids), 100 * len(exposure.ids))

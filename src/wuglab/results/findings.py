@@ -36,11 +36,11 @@ def number(value: float) -> str:
 def interval(value: float, low: float, high: float) -> str:
     if pd.isna(low):
         return number(value)
-    return (
-        f"exactly {number(value)}"
-        if low == high
-        else f"{number(value)}, 95% CI {number(low)} to {number(high)}"
-    )
+    if low != high:
+        return f"{number(value)}, 95% CI {number(low)} to {number(high)}"
+    if difference(value, round(value, 2)):
+        return f"{number(value)} for every participant"
+    return f"exactly {number(value)}"
 
 
 def region_phrase(claim: Claim) -> str:
@@ -91,13 +91,16 @@ def _cautions(results: "Results", judged: set[str], learners: list[str]) -> Iter
 
 
 def _values(results: "Results") -> Iterator[Sentence]:
-    factors = results.values.factors
+    factors, headline = results.values.factors, results.values.headline
+    units = headline.groupby(["learner", "task"], observed=True)["measure"].nunique()
     for (learner, task), rows in results.summary.groupby(["learner", "task"], sort=False):
         chance = results.record.tasks[str(task)].chance
 
         known = rows.dropna(subset="mean").sort_values("mean", kind="stable")
         text = f"On {task} the mean is undefined."
-        if len(known) == 1:
+        if units[learner, task] > 1:
+            text = f"On {task} the cells are measured in different units; see the tables."
+        elif len(known) == 1:
             text = f"On {task} the mean is {_told(known.iloc[0], factors)}."
         elif len(known) and known["ci_low"].min() == known["ci_high"].max():
             text = f"On {task} the mean is {_told(known.iloc[0], [])} in {len(known)} cells."

@@ -15,6 +15,7 @@ from wuglab.corpus.items import find_condition
 from wuglab.errors import WuglabError
 from wuglab.learners.base import CarriesState, HasOutputs, Measure, Model, Predicts
 from wuglab.settings import Settings
+from wuglab.wording import listing
 
 Columns = dict[str, np.ndarray | Labels]
 Selection = dict[str, str | int | list[str | int]]
@@ -23,6 +24,11 @@ Selection = dict[str, str | int | list[str | int]]
 MOST_LEVELS = 20
 MOST_LETTERS = 200
 END = "</s>"
+MANNERS = {
+    "stream": "each set as its own stream",
+    "interleaved": "all in one stream",
+    "zero": "from a zero state",
+}
 
 
 class Stimuli(Protocol):
@@ -34,6 +40,8 @@ class Stimuli(Protocol):
 
     @property
     def exposure(self) -> Corpus: ...
+    @property
+    def pauses(self) -> list[int]: ...
     def rng(self, *purpose: str) -> np.random.Generator: ...
     def items(self, *names: str) -> Items: ...
 
@@ -45,6 +53,7 @@ class Sitting:
     model: Model
     measure: Measure
     stimuli: Stimuli
+    passes: float | None = None  # through the exposure, at a checkpoint
     infinite: int = 0  # items given an infinite score
     diverged: bool = False
 
@@ -92,12 +101,14 @@ class Task(Settings, ABC):
     presentation: Literal["separate", "stream", "interleaved"] = "separate"
     """Each item on its own; each set shuffled into one stream; or all sets in the same stream."""
     state: Literal["trained", "zero"] = "trained"
-    """For a learner that carries state: start from its last in training, or from zero."""
+    """For a learner that carries state, as `srn` does: start from its last in training, or from
+    zero. The others always start afresh."""
     by: list[str] | None = None
     """Conditions to report values by, singly and crossed. By default, singly, every condition
     that has up to 20 levels."""
     checkpoints: list[NonNegativeFloat] = []
-    """Also test after this many passes through the exposure, such as `[0.5, 1, 50]`."""
+    """Also test after this many passes through the exposure, such as `[0.5, 1, 50]`. A learner
+    that trains in batches stops at the nearest whole update."""
     learners: list[str] | None = None
     """The learners that sit this task. By default, all."""
 
@@ -108,6 +119,12 @@ class Task(Settings, ABC):
     @abstractmethod
     def describe(self) -> str:
         """What the headline value is, as a phrase for the methods paragraph."""
+
+    def manner(self, name: str) -> str:
+        """How the task called `name` is given, where that is not plain, to follow `describe`."""
+        details = [f"items: {listing(self.sets)}"] * (self.sets != [name])
+        details += [MANNERS[key] for key in (self.presentation, self.state) if key in MANNERS]
+        return f" ({', '.join(details)})" if details else ""
 
     def check(self, abilities: frozenset[str], measure: Measure) -> None:
         """Refuse a learner that lacks what this task reads."""
@@ -156,10 +173,12 @@ class Task(Settings, ABC):
         items = self.gather(stimuli)
         return Script(item_columns(items), {"text": items.corpus})
 
-    def sit(self, model: Model, measure: Measure, stimuli: Stimuli) -> tuple[Responses, Sitting]:
+    def sit(
+        self, model: Model, measure: Measure, stimuli: Stimuli, passes: float | None = None
+    ) -> tuple[Responses, Sitting]:
         if self.state == "zero" and isinstance(model, CarriesState):
             model = model.blank()
-        sitting = Sitting(model, measure, stimuli)
+        sitting = Sitting(model, measure, stimuli, passes)
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             return self.respond(sitting), sitting
 

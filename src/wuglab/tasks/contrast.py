@@ -112,7 +112,8 @@ class Contrast(Scored):
         if self.between:
             one, other = (", ".join(f"{v} {k}" for k, v in s.items()) for s in self.between)
             phrase += f", for items with {one} minus those with {other}"
-        return phrase + (f", times {self.factor:g}" if self.factor != 1 else "")
+        phrase += f", times {self.factor:g}" * (self.factor != 1)
+        return phrase + ", and negated where a high score is familiar" * (self.measure == "own")
 
 
 def _student(effect: float, one: np.ndarray, other: np.ndarray) -> tuple[float, float]:

@@ -21,11 +21,16 @@ class Endorsement(Discrimination):
     """Endorse items more familiar than `threshold` (a tie counts half), or rate each from 0 to 1
     by its rank among the test items."""
     threshold: float | Literal["median"] = "median"
-    """A score, or the median of the test items: a participant who says yes half of the time."""
+    """A score, or the median of the test items: a participant who says yes half of the time.
+    Items that tie at the median share the places that are left."""
 
     @property
     def chance(self) -> float | None:
         return 0.5 if self.target else None
+
+    @property
+    def idle(self) -> set[str]:
+        return {"threshold"} if self.response == "rating" else set()
 
     def sides(self, items: Items) -> tuple[np.ndarray, np.ndarray]:
         paired = "role" in items.conditions and "foil" in items.conditions["role"].levels

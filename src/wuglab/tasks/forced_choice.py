@@ -34,6 +34,10 @@ class ForcedChoice(Discrimination):
     def uniform(self) -> bool:
         return super().uniform and self.pairs is None
 
+    @property
+    def idle(self) -> set[str]:
+        return set() if self.response == "luce" else {"sensitivity"}
+
     def _pairs(self, stimuli: Stimuli) -> tuple[Opposed, np.ndarray]:
         """The pairs in the order presented, and each one's number among all that there are."""
         items = self.gather(stimuli)
@@ -101,14 +105,17 @@ class ForcedChoice(Discrimination):
         return Responses(wins.mean(), trials, self.by_condition(wins, _conditions(pairs)))
 
     def describe(self) -> str:
+        pairs = f"{self.pairs} " if self.pairs else ""
+        alike = " between items of one length" * self.same_length
         if self.response == "luce":
             return (
-                "the probability of choosing the target in a two-alternative forced choice, under "
-                f"the Luce choice rule (power {self.sensitivity:g}) on the {self.score_phrase}"
+                f"the probability of choosing the target in {pairs}two-alternative forced choices"
+                f"{alike}, under the Luce choice rule (power {self.sensitivity:g}) "
+                f"on the {self.score_phrase}"
             )
         return (
-            "the share of two-alternative forced choices in which the target had the better "
-            f"{self.score_phrase}, a tie counting half"
+            f"the share of {pairs}two-alternative forced choices{alike} in which the target had "
+            f"the better {self.score_phrase}, a tie counting half"
         )
 
 

@@ -128,7 +128,7 @@ class Discrimination(Scored, ABC):
 
     target: str | Selection | None = None
     """A set of items, or a choice among `items` such as `{type = "word"}`. With `file`, a column
-    (by default `target`)."""
+    (by default `target`, except that `endorsement` then reads single items)."""
     foil: str | Selection | None = None
     """Likewise for the foils."""
 

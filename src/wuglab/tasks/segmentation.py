@@ -3,7 +3,7 @@ from typing import ClassVar, cast
 
 import numpy as np
 
-from wuglab.corpus import Corpus
+from wuglab.corpus import Corpus, offsets_of
 from wuglab.errors import WuglabError
 from wuglab.learners.base import Measure, Segments
 from wuglab.tasks.base import Responses, Sitting, Task, item_columns
@@ -13,7 +13,8 @@ class Segmentation(Task):
     """Cut utterances into words. The value is token F: words found in exactly the right place.
 
     Values by condition give precision, recall and F for word tokens, word types and boundaries,
-    as `token_f`, `type_recall` and so on. Where nothing is found, precision is 0.
+    as `token_f`, `type_recall` and so on. Where nothing is found, precision is 0. A pause is no
+    part of any word, and a cut on either side of it is the boundary there.
     """
 
     kind: ClassVar[str] = "segmentation"
@@ -32,13 +33,14 @@ class Segmentation(Task):
         corpus = items.corpus
         if corpus.words is None:
             raise WuglabError(
-                "the true words are unknown. Mark them with `word_separator`, or run units "
-                "together with `per_sequence` or `stream`."
+                "the true words are unknown. Mark them with `word_separator`, or test an "
+                "exposure whose units are run together by `per_sequence` or `stream`."
             )
         found = cast(Segments, sitting.model).segment(replace(corpus, words=None))
-        cuts = [
-            np.union1d(starts, corpus.offsets) for starts in (corpus.words, np.flatnonzero(found))
-        ]
+        spoken = ~np.isin(corpus.ids, sitting.stimuli.pauses)
+        places, starts = offsets_of(spoken), (corpus.words, np.flatnonzero(found))
+        corpus = Corpus(corpus.vocabulary, corpus.ids[spoken], places[corpus.offsets])
+        cuts = [np.union1d(places[own], corpus.offsets) for own in starts]
         # A word is its start and its stop, packed into one number.
         tokens = [cut[:-1] * (len(corpus.ids) + 1) + cut[1:] for cut in cuts]
         right = np.isin(tokens[1], tokens[0])

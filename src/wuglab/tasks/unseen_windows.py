@@ -21,11 +21,13 @@ class UnseenWindows(Task):
     def respond(self, sitting: Sitting) -> Responses:
         items = self.gather(sitting.stimuli)
         heard, kept, layout = self.present(items)
-        unseen = window_counts(sitting.stimuli.exposure, heard, self.context)[kept] == 0
+        exposure = sitting.stimuli.exposure
+        so_far = exposure if sitting.passes is None else exposure.head(min(sitting.passes, 1))
+        unseen = window_counts(so_far, heard, self.context)[kept] == 0
         shares = np.bincount(layout.owners, unseen) / np.diff(layout.step_offsets)
         conditions = {name: column[layout.owners] for name, column in items.conditions.items()}
         means = self.by_condition(unseen, conditions)
         return Responses(unseen.mean(), item_columns(items) | {"value": shares}, means)
 
     def describe(self) -> str:
-        return "the share of test windows that never occurred in the exposure"
+        return f"the share of test windows (context {self.context}) that the exposure lacked"

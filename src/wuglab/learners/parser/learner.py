@@ -27,13 +27,14 @@ class Parser(Learner):
     decay: NonNegativeFloat = 0.05
     """What every unit loses at each percept."""
     interference: NonNegativeFloat = 0.005
-    """What a unit loses for each pairing of one of its tokens with the same in a component."""
+    """What a unit loses for each pairing of one of its tokens with the same in a component that
+    is another unit, strong enough to shape perception."""
     threshold: NonNegativeFloat = 1.0
     """The weight above which a unit shapes perception."""
     gain: PositiveFloat = 1.0
-    """What a whole percept, or a lone token, gains."""
+    """What a percept of several components gains, or a token that no strong unit covers."""
     consolidation: NonNegativeFloat = 0.5
-    """What a unit gains as a component."""
+    """What a strong unit gains as a component."""
     attention: int = Field(default=3, ge=1, le=100)
     """The most components in a percept."""
     longest: int = Field(default=10, ge=1, le=1000)
