@@ -91,7 +91,7 @@ class Ngrams:
             self.orders.append(Order(self.base, keys[:size], counts))
             if left:
                 suffix = np.empty(size + 1, suffixes.dtype)
-                suffix.put(nodes, suffixes)
+                suffix[nodes] = suffixes
                 extensions = np.bincount(suffix[:-1], minlength=len(shorter.counts))
                 shorter.left = np.maximum(extensions, shorter.counts > 0).astype(np.int32)
 
