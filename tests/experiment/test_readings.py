@@ -91,7 +91,10 @@ def test_each_covers_every_cell_around_a_baseline(run):
 
 def test_a_claim_about_a_cell_that_is_not_run_says_so(run):
     results = run(claimed(at={"times": 1, "k": 9}, above=0) | ARMS)
-    assert list(opening(results))[-1].text == "claim `c`, since the run lacks a cell."
+    assert (
+        list(opening(results))[-1].text
+        == "claim `c`, since a cell that it reads is missing or in other units."
+    )
 
 
 def test_the_scoreboard_keeps_the_controls_that_its_claims_name():

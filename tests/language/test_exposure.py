@@ -248,3 +248,8 @@ def test_words_marked_in_the_exposure_count_as_heard(draw):
     exposure = {"data": ["a b | c d"], "word_separator": "|"}
     items = {"new": {"data": ["a b", "b c", "c d"], "unheard": True}}
     assert draw(exposure=exposure, items=items).items("new").corpus.texts() == ["b c"]
+
+
+def test_a_phase_with_one_possible_order_may_follow_its_own_first_unit(draw):
+    forced = {"data": ["a", "a", "b"], "immediate_repeats": False}
+    assert draw(exposure={"phases": [{"data": ["a"]}, forced]}).exposure.texts() == list("aaba")

@@ -81,3 +81,38 @@ def test_a_set_and_its_swap_are_one_draw(draw):
     }
     for participant in range(1, 6):
         assert len(set(draw(participant, **parts).items("t").corpus.texts())) == 6
+
+
+NESTED = {"rules": {"S": "a S b | a b"}}
+
+
+def test_rare_strings_of_an_infinite_language_are_found(draw):
+    items = {"test": {"rule": "a S b", "count": 15}}
+    drawn = draw(language=NESTED, exposure={"count": 1}, items=items).items("test")
+    assert len(set(drawn.corpus.texts())) == 15
+
+
+def test_the_few_unheard_strings_are_found(draw):
+    items = {"test": {"count": 3, "unheard": True, "max_length": 30, "distinct": False}}
+    drawn = draw(language=NESTED, exposure={"max_length": 28}, items=items).items("test")
+    assert drawn.corpus.lengths.tolist() == [30] * 3
+
+
+def test_an_index_may_serve_only_a_foil(draw):
+    language = {"classes": CLASSES, "rules": {"S": "Word Word", "Word": "A[i] X[k]"}}
+    items = {"test": {"rule": "Word", "foil": "X[k] A[i]", "count": 1}}
+    one, other = draw(language=language, exposure={"count": 1}, items=items).items("test").corpus
+    assert one.tolist() == other.tolist()[::-1]
+
+
+@pytest.mark.parametrize(
+    ("design", "test", "message"),
+    [
+        ({"swap": ["i", "z"]}, {}, "`swap` names `z`"),
+        ({}, {"rows": {"order": "one"}}, "`rows` says"),
+    ],
+)
+def test_keys_that_would_do_nothing_are_refused(draw, design, test, message):
+    language = {"classes": CLASSES, "designs": {"D": DESIGN["D"] | design}}
+    with pytest.raises(wuglab.WuglabError, match=message):
+        draw(language=language, exposure={"count": 4}, items={"test": {"count": 4} | test})

@@ -75,3 +75,21 @@ def test_references_are_told_apart(run):
 def test_what_is_not_drawn_is_told(run, figure, reason):
     results = run(STUDY | {"figures": [{"name": "f", "tasks": ["forced_choice"]} | figure]})
     assert f"figure `f`: {reason}" in notes(results)
+
+
+def test_units_are_kept_apart_only_where_they_meet(run):
+    task = {"data": ["a"], "measure": "$unit"}
+    claim = {"task": "mean_score", "above": 0}
+    claims = {"one": {"at": {"unit": "own"}}, "each": {"each": True}, "pooled": {}}
+    study = STUDY | {
+        "factors": {"times": [1], "unit": ["own", "squared_error"]},
+        "learners": {"ngram": {}},
+        "tasks": {"mean_score": task},
+        "controls": {"more": {"set": {"tasks.accuracy.items": "exposure"}}},
+        "claims": [claim | {"name": name} | own for name, own in claims.items()],
+    }
+    results = run(study)
+    assert results.claims["claim"].tolist() == ["one", "each"]
+    assert [note.partition(":")[0] for note in notes(results) if "units" in note] == [
+        "claim `pooled`"
+    ]

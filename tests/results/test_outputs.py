@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from scipy import stats
 
 import wuglab
 
@@ -37,8 +36,7 @@ def test_every_output_is_written(small):
     assert trials.groupby("kind")["value"].mean().to_dict() == pytest.approx(
         {"frame": 0.5, "order": 2 / 3}
     )
-    low = stats.ttest_1samp([1, 0.5, 0, 1], 0).confidence_interval().low
-    assert results.item_intervals.iloc[0].tolist() == ["bigram", "choice", 4, 0.625, max(low, 0), 1]
+    assert results.item_intervals.iloc[0].tolist() == ["bigram", "choice", 4, 0.625, 0, 1]
     assert (results.folder / "figures/choice.png").read_bytes()[:4] == b"\x89PNG"
     assert (results.folder / "figures/choice.pdf").read_bytes()[:4] == b"%PDF"
     assert (

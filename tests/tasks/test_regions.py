@@ -32,6 +32,7 @@ def test_positions_count_within_the_region(scores):
 
 def test_a_region_may_be_empty(scores):
     assert scores(["", "a", "a", ""], ["a d", "", "d", "a"]) == pytest.approx([2, 0, 2, 0])
+    assert scores(["a", "a"], ["d", ""]) == pytest.approx([2, 0])
     with pytest.raises(wuglab.WuglabError, match="`a` has no tokens to score"):
         scores(["a", "a"], ["", "d"], per_token=True)
     with pytest.raises(wuglab.WuglabError, match="row 2: every region is empty"):

@@ -137,7 +137,7 @@ class Corpus:
 
     def join(self, every: int | None = None) -> Self:
         """Run `every` sequences (by default all) into one. The old sequences become words."""
-        words = self.offsets[:-1] if self.words is None else self.words
+        words = self.offsets[:-1][self.lengths > 0] if self.words is None else self.words
         offsets = np.append(self.offsets[: -1 : every or len(self)], self.offsets[-1])
         return replace(self, offsets=offsets, words=words)
 

@@ -39,8 +39,12 @@ def _gaps(plan: Plan, choices: list[Where], minus: Where | None) -> Iterator[tup
     designs = {d.control: d.factors for d in plan.designs if d.reading == DEFAULT}
     for where in (c | change for c in choices for change in ({}, minus or {})):
         controls = as_list(where.get("control", ""))
-        levels = designs.get(next(iter(controls), ""), plan.experiment.outline.levels)
-        known: dict[str, list[Any]] = {**levels, "checkpoint": ["end", *checkpoints]}
+        main = plan.experiment.outline.levels
+        known: dict[str, list[Any]] = {
+            factor: [level for name in controls for level in designs.get(name, main)[factor]]
+            for factor in main
+        }
+        known["checkpoint"] = ["end", *checkpoints]
         for key in (key for key in where if key in known):
             if lacking := [level for level in as_list(where[key]) if level not in known[key]]:
                 yield UNTESTED, f"the run has no {key} `{lacking[0]}`."
@@ -63,31 +67,35 @@ def _gaps(plan: Plan, choices: list[Where], minus: Where | None) -> Iterator[tup
                 yield CAUTION, f"there is no value for `{condition}` at {left}, which is left out."
 
 
-def _mixed_units(plan: Plan, choices: list[Where], minus: Where | None, learner: str) -> str:
-    """A reason, if these values cannot be averaged or subtracted."""
-    wheres = [{"learner": learner} | c | change for c in choices for change in ({}, minus or {})]
-    sat = (pair for w in wheres for pair in product(as_list(w["learner"]), as_list(w["task"])))
-    units = sorted({f"`{unit}`" for pair in sat for unit in plan.units.get(pair, ())})
-    return f"the units {listing(units)} cannot be combined." if len(units) > 1 else ""
+def _mixed(units: set[str]) -> str:
+    return f"the units {listing([f'`{unit}`' for unit in sorted(units)])} cannot be combined."
 
 
 def _units(plan: Plan, claim: Claim) -> Iterator[tuple[str, str]]:
-    for learner in claim.learners or plan.learners:
-        if reason := _mixed_units(plan, claim.choices, claim.minus, learner):
-            yield UNTESTED, reason
+    held = {k: v for k, v in plan.experiment.outline.baseline.items() if k != claim.trend}
+    for learner in () if claim.each else claim.learners or plan.learners:
+        choices = [held | {"learner": learner} | choice for choice in claim.choices]
+        wheres = (choice | change for choice in choices for change in ({}, claim.minus or {}))
+        if len(units := set().union(*map(plan.units, wheres))) > 1:
+            yield UNTESTED, _mixed(units)
 
 
 def _undrawn(plan: Plan, figure: Figure) -> Iterator[str]:
     """Why a figure, or a part of it, will be missing."""
     tasks = {name: plan.tasks[name] for name in figure.tasks if name in plan.tasks}
-    gaps = _gaps(plan, [{"task": list(tasks), **figure.at}], figure.minus)
+    drawn: Where = {"task": list(tasks)}
+    if "control" in (figure.x, figure.colour, figure.rows, figure.columns):
+        drawn["control"] = ["", *plan.experiment.outline.controls]
+    gaps = _gaps(plan, [drawn | figure.at], figure.minus)
     yield from (reason for kind, reason in gaps if kind == UNTESTED)
     for name, task in tasks.items():
         if figure.kind == "states" and not isinstance(task, HiddenStates):
             yield f"the task `{name}` has no states to draw."
-        for learner in as_list(figure.at.get("learner", plan.learners)):
-            if reason := _mixed_units(plan, [{"task": name}], figure.minus, str(learner)):
-                yield reason
+        for learner in as_list(figure.at.get("learner", plan.learners)) if figure.minus else ():
+            where: Where = {"task": name, **figure.at, "learner": learner}
+            own, other = plan.units(where), plan.units(where | (figure.minus or {}))
+            if own and other and not own & other:
+                yield _mixed(own | other)
     if figure.stars and not any(isinstance(t, Contrast) and t.between for t in tasks.values()):
         yield "`stars` need a `contrast` task with `between`."
 

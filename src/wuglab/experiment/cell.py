@@ -13,7 +13,7 @@ from wuglab.language.materials import EXPOSURE
 from wuglab.learners.base import Learner
 from wuglab.learners.registry import Registry
 from wuglab.settings import Settings
-from wuglab.tasks import KINDS
+from wuglab.tasks import KINDS, Contrast
 from wuglab.tasks.base import Task
 from wuglab.tasks.forced_choice import ForcedChoice
 from wuglab.tasks.scoring import Discrimination
@@ -63,6 +63,11 @@ class Cell:
                 if own:
                     items[name], table["items"] = ItemSet.parse(own), name
                 tasks[name] = task = KINDS[kind].parse(table)
+                if _matches_across_sets(task, items):
+                    raise WuglabError(
+                        "`match` pairs rows within one set of items. Put both sets in one table, "
+                        "with a column that tells them apart."
+                    )
                 for learner in task.learners or ():
                     if learner not in learners:
                         raise WuglabError(f"no learner `{learner}`. {hint(learner, learners)}")
@@ -99,6 +104,12 @@ def _kind(name: str, table: dict[str, Any], kinds: Any, siblings: Mapping[str, A
         others = [other for other in siblings if other != name]
         raise WuglabError(f"it has no `kind`. Add one, or name another. {hint(name, others)}")
     return str(table.pop("kind", name))
+
+
+def _matches_across_sets(task: Task, items: Mapping[str, ItemSet]) -> bool:
+    by_set = isinstance(task, ForcedChoice) and isinstance(task.target, str)
+    by_set |= isinstance(task, Contrast) and "set" in task.difference
+    return by_set and all(name in items and items[name].match for name in task.sets)
 
 
 def _own_items(task: type[Task], table: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from wuglab.experiment.document import FACTOR, Document, flattened, label
 from wuglab.experiment.plan import Plan
-from wuglab.wording import counted, listing
+from wuglab.wording import as_list, counted, listing
 
 ITEM_KEYS = {"file", "data", "rule", "count", "violation", "split"}  # a task has its own items
 
@@ -19,7 +19,7 @@ def methods(plan: Plan, spelt: Document, version: str) -> str:
         *_exposure(spelt["exposure"]),
         *_learners(plan, spelt),
         *_items(spelt),
-        *_tasks(plan),
+        *_tasks(plan, spelt["tasks"]),
         *_controls(plan),
         "Intervals are 95% t intervals over participants, paired across cells and learners.",
     ]
@@ -206,16 +206,18 @@ def _items(spelt: Document) -> Iterator[str]:
         yield f"The test items were {listing(phrases)}."
 
 
-def _tasks(plan: Plan) -> Iterator[str]:
+def _tasks(plan: Plan, tables: Document) -> Iterator[str]:
     yield "Learning was off during the tests."
     for name in plan.wordings:
         yield f"The measure {name} was {plan.description(name)}."
-        tasks = (setting.cell.tasks[name] for setting in plan.settings)
-        if points := sorted({point for task in tasks for point in task.checkpoints}):
-            yield f"It was also taken after {listing([f'{p:g}' for p in points], 12)} passes."
+        if points := as_list(tables.get(name, {}).get("checkpoints", [])):
+            points = [p if isinstance(p, str) else f"{p:g}" for p in points]
+            yield f"It was also taken after {listing(points, 12)} passes."
 
 
 def _controls(plan: Plan) -> Iterator[str]:
     for name, control in plan.experiment.outline.controls.items():
         changes = [f"{key} to {label(value)}" for key, value in flattened(control.set).items()]
-        yield f"The control {name} set {listing(changes) or 'nothing anew'}."
+        parts = [f"set {listing(changes)}"] * bool(changes)
+        parts += [f"ran {listing(names)}" for names in (control.learners, control.tasks) if names]
+        yield f"The control {name} {listing(parts) or 'repeated the main run'}."

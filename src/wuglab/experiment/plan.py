@@ -26,11 +26,12 @@ from wuglab.experiment.rehearsal import Rehearsal, rehearse
 from wuglab.experiment.simulate import Draws, Job, Test, Training, world_of
 from wuglab.language.inputs import Inputs
 from wuglab.language.materials import Draw, Materials
-from wuglab.learners.base import Cost, Learner, Measure
-from wuglab.results.declarations import DEFAULT, Level
+from wuglab.learners.base import Cost, Learner, Measure, Pauses
+from wuglab.learners.custom import CustomLearner
+from wuglab.results.declarations import DEFAULT, Level, Where
 from wuglab.results.record import Design, Entry
 from wuglab.tasks.base import Task
-from wuglab.wording import described
+from wuglab.wording import as_list, described
 
 JOB, TEST, TOKEN = 2e-3, 5e-4, 6e-8  # seconds that each costs, whatever the learner
 MOST_WORDINGS = 4
@@ -69,7 +70,6 @@ class Plan:
     conditions: dict[tuple[str, Any], list[tuple[dict[str, Level], list[str]]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    units: dict[tuple[Any, Any], set[str]] = field(default_factory=dict)  # by learner and task
     # By task, under the default reading: each description of it, and the cells where that holds.
     wordings: dict[str, dict[str, list[dict[str, Level]]]] = field(default_factory=dict)
     costs: dict[Training, Cost | None] = field(default_factory=dict)
@@ -187,6 +187,9 @@ class Plan:
             unable = f"learner `{name}` cannot sit task `{task_name}`"
             with located(unable):
                 task.check(learner.abilities, learner.measure)
+                if isinstance(learner, CustomLearner) and not isinstance(learner, Pauses):
+                    for checkpoint in task.checkpoints:
+                        learner.cut_short(checkpoint)
             items = [materials.items_fingerprint(item_set) for item_set in task.sets]
             given = digest(heard, task.kind, task.model_dump_json(exclude={"learners"}), items)
             if (rehearsal := self._rehearsals.get((given, learner.measure))) is None:
@@ -196,7 +199,6 @@ class Plan:
                 self.conditions[task_name, setting.control].append(
                     (setting.labels, rehearsal.conditions)
                 )
-                self.units.setdefault((name, task_name), set()).add(task.unit(learner.measure))
                 wordings = self.wordings.setdefault(task_name, {})
                 if not (setting.control and wordings):
                     wording = task.given(draw).describe() + task.manner(task_name)
@@ -245,9 +247,7 @@ class Plan:
 
     def _check_references(self) -> None:
         for reference in self.experiment.outline.references:
-            units = set().union(
-                *(u for (_, task), u in self.units.items() if task == reference.task)
-            )
+            units = self.units({"task": reference.task})
             means = (float(row["mean"]) for row in reference.values)
             if (reference.scale, units) == ("same", {"proportion"}):
                 for mean in (mean for mean in means if not 0 <= mean <= 1):
@@ -260,6 +260,19 @@ class Plan:
     def learners(self) -> list[str]:
         """Those of the main run."""
         return _active(self.experiment.outline)
+
+    def units(self, where: Where) -> set[str]:
+        """What the values chosen are measured in, under the default reading."""
+        wanted = {key: as_list(levels) for key, levels in {"control": "", **where}.items()}
+        return {
+            entry.measure
+            for entry in takewhile(lambda entry: entry.reading == DEFAULT, self.entries)
+            if all(
+                getattr(entry, k) in wanted[k]
+                for k in wanted.keys() & {"learner", "task", "control"}
+            )
+            and all(entry.levels[k] in wanted[k] for k in wanted.keys() & entry.levels.keys())
+        }
 
     def description(self, task: str) -> str:
         """What a task measures. Where cells differ in that, each wording names its levels."""

@@ -48,6 +48,9 @@ class Design(Settings):
                 limits.SEQUENCE.check(len(elements), "the design")
             combinations.append(Alternative(tuple(elements), 1.0, tuple(unequal), chosen))
         if self.swap:
+            used = {element.index for form in combinations for element in form.elements}
+            if unknown := set(self.swap) - used:
+                raise WuglabError(f"`swap` names `{min(unknown)}`, which is no symbol's index.")
             exchange = dict(zip(self.swap, reversed(self.swap), strict=True))
             combinations += [alternative.rename(exchange) for alternative in combinations]
         return tuple(combinations)

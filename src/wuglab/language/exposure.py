@@ -44,6 +44,9 @@ class Supply(Layout):
     def _one_source(self) -> "Supply":
         if sum(source is not None for source in (self.file, self.data, self.rule)) > 1:
             raise WuglabError("give only one of `file`, `data` and `rule`.")
+        layout = self.model_dump(include=set(Layout.model_fields), exclude_defaults=True)
+        if layout and not self.is_listed:
+            raise WuglabError(f"`{min(layout)}` says how to read a `file`, and there is none.")
         limits.TOKENS.check(self.count or 0, "`count`")
         return self
 
@@ -150,8 +153,9 @@ class Phase(Supply):
                 orders.append(order)
                 last, refused = units[order[-1]], 0
             elif (refused := refused + 1) > 200:
-                parts = "blocks" if orders else "phases"
-                raise WuglabError(f"the {parts} cannot be joined without an immediate repeat.")
+                if orders:
+                    raise WuglabError("the blocks cannot be joined without an immediate repeat.")
+                last = last[:0]  # this phase can begin in no other way
         return units.take(np.concatenate(orders))
 
     def _order(

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import model_validator
 
-from wuglab.corpus import Corpus, Items, Labels, Vocabulary
+from wuglab.corpus import Corpus, Items, Labels, Vocabulary, offsets_of, spans
 from wuglab.errors import WuglabError
 from wuglab.files.stimuli import Stimuli
 from wuglab.grammar.generate import foils, strings
@@ -77,6 +77,8 @@ class ItemSet(Supply):
         if stimuli.counts is not None:
             rows = np.repeat(np.arange(count), stimuli.counts)
             items, corpora = items.take(rows), [corpus.take(rows) for corpus in corpora]
+            if items.sets is not None:
+                items = replace(items, sets=_copied_sets(items.sets, stimuli.counts))
         return _paired(items, corpora[1]) if self.foil else items
 
     def draw(
@@ -154,6 +156,15 @@ class ItemSet(Supply):
                 raise WuglabError(f"the {role} of a pair is one rule, without alternatives.")
             versions.append(replace(version, conditions={"role": role}))
         return versions
+
+
+def _copied_sets(sets: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A matched set whose rows all have one count is that many sets, and not one large one."""
+    copies, own = spans(np.zeros_like(counts), counts), counts.repeat(counts)
+    most = np.zeros(sets.max() + 1, np.int64)
+    np.maximum.at(most, sets, own)
+    uneven = np.isin(sets, sets[own < most[sets]])
+    return offsets_of(most)[sets] + np.where(uneven, 0, copies)
 
 
 def _paired(targets: Items, foils: Corpus) -> Items:

@@ -1,5 +1,6 @@
 """The `[language]` table, and the language that it gives each participant."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -116,11 +117,15 @@ class Source:
             with located(f"design `{name}`"):
                 rules[name] = design.alternatives()
         used = {e.name for rule in rules.values() for option in rule for e in option.elements}
+        lone = {
+            name: {i for form in rule for i in form.lone_indices} for name, rule in rules.items()
+        }
+        uses = Counter(chain(*lone.values()))
         for name in sorted(used & self.language.rules.keys()):
-            for index in (index for option in rules[name] for index in option.lone_indices):
+            if shared := [index for index in lone[name] if uses[index] > 1]:
                 raise WuglabError(
-                    f"rule `{name}`: the index `{index}` pairs with nothing, since an index does "
-                    "not reach from one rule into another. Write both symbols in one rule."
+                    f"rule `{name}`: the index `{min(shared)}` pairs with nothing, since an index "
+                    "does not reach from one rule into another. Write both symbols in one rule."
                 )
         return rules
 
@@ -199,8 +204,8 @@ class Dialect:
         """Those of a rule as written, or of the rule that it names."""
         if rule is None and not self.source.rules:
             raise WuglabError(
-                "there is nothing to draw from. Give `file` or `rule`, or define "
-                "`language.rules` or `language.grammar`."
+                "there is no language to draw from or check against. Define `language.rules` or "
+                "`language.grammar`, or read everything from a `file`."
             )
         rule = rule or next(iter(self.source.rules))
         # Under a depth limit, a rule's own alternatives are not in proportion to their weights.

@@ -68,9 +68,10 @@ class Materials:
         remarks = [(s.name, "splitting", doubt) for s in everything for doubt in s.doubts]
         remarks += [
             (s.name, "unused counts", f"the column `{name}` is ignored. {USE_COUNTS}")
-            for s in heard
+            for phase, s in zip(exposure.parts, heard, strict=True)
             if s is not None and s.counts is None
-            for name in sorted(COUNTS & s.conditions.keys())
+            for name in sorted(COUNTS & s.conditions.keys() - phase.rows.keys())
+            if all(map(str.isdigit, s.conditions[name]))
         ]
         if inputs.tolerant:
             unknown = [(s, *found) for s in everything for found in s.unknown(vocabulary)]

@@ -44,10 +44,15 @@ class Sieve:
         return rows[~np.isin(rows, np.flatnonzero(~self._passes(drawn)) // each)]
 
     def admits(self, grammar: Grammar, vocabulary: Vocabulary, rng: np.random.Generator) -> bool:
-        """Whether a large sample holds any string that qualifies."""
+        """Whether any string qualifies, in a large sample or among those that can be listed."""
         if not (self.max_length or self.banned):
             return True
-        return bool(self._passes(sample(grammar, max(_sizes(1)), vocabulary, rng)).any())
+        if self._passes(drawn := sample(grammar, max(_sizes(1)), vocabulary, rng)).any():
+            return True
+        with suppress(WuglabError):
+            listed, _ = self._listed(grammar, vocabulary, 1, drawn.lengths.max())
+            return bool(self._passes(listed).any())
+        return False
 
     def sample(
         self, grammar: Grammar, count: int, vocabulary: Vocabulary, rng: np.random.Generator
@@ -56,14 +61,27 @@ class Sieve:
             drawn = sample(grammar, size, vocabulary, rng)
             if len(rows := self._kept(drawn)) >= count:
                 break
-        if self.distinct and len(rows) < count:  # rare strings may be left
+        if len(rows) < count:  # rare strings may be left
             with suppress(WuglabError):  # if they can be listed
-                listed, chances = strings(grammar, vocabulary, self.max_length)
+                listed, chances = self._listed(grammar, vocabulary, count, drawn.lengths.max())
+                if not self.distinct and (passes := self._passes(listed) * chances).any():
+                    return listed.take(rng.choice(len(listed), count, p=passes / passes.sum()))
                 if len(self._kept(listed)) > len(rows):
                     order = np.argsort(rng.exponential(size=len(listed)) / chances)
                     drawn = Corpus.concatenate([drawn, listed.take(order)])
                     rows = self._kept(drawn)
         return drawn.take(_cycled(rows, count))
+
+    def _listed(
+        self, grammar: Grammar, vocabulary: Vocabulary, count: int, longest: int
+    ) -> tuple[Corpus, np.ndarray]:
+        """Every string or, of an infinite language, all up to a length that gives enough."""
+        if self.max_length or grammar.finite:
+            return strings(grammar, vocabulary, self.max_length)
+        while True:
+            listed, chances = strings(grammar, vocabulary, longest := int(longest) * 5 // 4 + 1)
+            if len(self._kept(listed)) >= count:
+                return listed, chances
 
     def matched(
         self, rules: Rules, versions: Sequence[Alternative], count: int, rng: np.random.Generator

@@ -117,7 +117,7 @@ class Learner(Settings, ABC):
 
     def cut_short(self, passes: float) -> Self:
         """For a model without `learn_until`: the same learner, with at most so many `epochs`."""
-        if "epochs" not in type(self).model_fields or passes >= vars(self)["epochs"]:
+        if not isinstance(epochs := vars(self).get("epochs"), int) or passes >= epochs:
             return self
         if passes > 1 and passes % 1:
             raise WuglabError(f"stopping after {passes:g} passes needs `learn_until`.")

@@ -60,8 +60,13 @@ def sides(values: Values, claim: Claim, learner: str, reading: str) -> list[pd.D
 
     found = [gather(change) for change in ([{}] if claim.minus is None else [{}, claim.minus])]
     complete = [rows for rows in found if rows is not None]
-    units = {unit for rows in complete for unit in rows["measure"].unique()}
-    return complete if len(complete) == len(found) and len(units) == 1 else []
+    if len(complete) < len(found):
+        return []
+    if pd.concat(rows["measure"] for rows in complete).nunique() == 1:
+        return complete
+    cells = _cells(claim, complete, values.factors)
+    mixed = any(pd.concat(side["measure"] for side in cell).nunique() > 1 for cell in cells)
+    return [] if mixed else complete
 
 
 def judge(claim: Claim, rows: list[pd.DataFrame], factors: list[str]) -> Judgement | None:

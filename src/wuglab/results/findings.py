@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wuglab.results.results import Results
 
 MOST_SENTENCES = 12
+LACKING = "a cell that it reads is missing or in other units"
 VERBS = {"holds": "Holds", "fails": "Fails", "unclear": "Unclear"}
 
 
@@ -87,7 +88,7 @@ def _cautions(results: "Results", judged: set[str], learners: list[str]) -> Iter
         sat = any((learner, claim.task) in ran for learner in claim.learners or learners)
         unexplained = claim.name not in judged and f"`{claim.name}`" not in explained
         if unexplained and sat and set(claim.named("learner")) <= set(learners):
-            yield Sentence("", "Not tested:", f"claim `{claim.name}`, since the run lacks a cell.")
+            yield Sentence("", "Not tested:", f"claim `{claim.name}`, since {LACKING}.")
 
 
 def _values(results: "Results") -> Iterator[Sentence]:
@@ -164,9 +165,7 @@ def robustness(results: "Results") -> dict[str, list[str]]:
                 depends += f" It is undefined under {undefined}."
             judged = matching(results.claims, {"claim": claim, "learner": learner})
             if lacking := len(results.record.readings) - len(judged):
-                depends += (
-                    f" Not tested: {counted(lacking, 'reading')} without a level that it names."
-                )
+                depends += f" Not tested: {counted(lacking, 'reading')}, where {LACKING}."
             sentences.setdefault(str(claim), []).append(
                 f"For {learner} it {tally} of {counted(len(rows), 'reading')}. {depends}"
             )

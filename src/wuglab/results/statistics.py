@@ -17,6 +17,20 @@ def half_width(sd: ArrayLike, n: ArrayLike) -> np.ndarray:
     return stdtrit(np.subtract(n, 1), 0.975) * np.asarray(sd) / np.sqrt(n)
 
 
+def crossed_half_width(rows: pd.DataFrame, keys: list[str], sides: list[str]) -> np.ndarray:
+    """For each group's mean, where rows that share either side are not independent.
+
+    The variance is clustered both ways (Cameron, Gelbach & Miller, 2011).
+    """
+    groups = rows.groupby(keys, sort=False, observed=True, dropna=False)
+    group, misses = groups.ngroup(), rows["value"] - groups["value"].transform("mean")
+    clusters = [misses.groupby([group, rows[side]], observed=True) for side in sides]
+    squares = sum(np.bincount(group, misses * cluster.transform("sum")) for cluster in clusters)
+    squares -= np.bincount(group, misses**2)
+    n = groups[sides].nunique().min(axis=1).where(lambda count: count > 1).to_numpy(float)
+    return half_width(n * np.sqrt(np.maximum(squares, 0) / (n - 1)) / groups.size().to_numpy(), n)
+
+
 def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """For each group, in order of appearance: n, mean, ci_low, ci_high and n_undefined.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wuglab.corpus import spans
-from wuglab.results.statistics import summarise
+from wuglab.results.statistics import crossed_half_width, summarise
 from wuglab.results.values import MAIN_RUN, Values, level_column, matching
 from wuglab.ties import difference
 
@@ -111,23 +112,25 @@ def over_items(values: Values) -> pd.DataFrame:
     keys = ["learner", "task", *values.factors]
     if sittings.empty:
         return pd.DataFrame()
+    sides = sorted({"target", "foil"}.intersection(chain(*(entry.columns for entry in entries))))
+    item = [*keys, "item", *sides]
     sums = [
-        table.group_by([*keys, "item"], use_threads=False).aggregate(
-            [("value", "sum"), ("value", "count")]
-        )
-        for table in (
-            t.select([*keys, "item", "value"]).unify_dictionaries()
-            for t in pieces(values, sittings)
-        )
+        table.select([*item, "value"])
+        .unify_dictionaries()
+        .group_by(item, use_threads=False)
+        .aggregate([("value", "sum"), ("value", "count")])
+        for table in pieces(values, sittings)
     ]
-    items = (
-        pa.concat_tables(sums).to_pandas().groupby([*keys, "item"], observed=True, sort=False).sum()
-    )
-    items = items.reset_index().assign(value=lambda i: i["value_sum"] / i["value_count"])
+    items = pa.concat_tables(sums).to_pandas()
+    items = items.groupby(item, observed=True, sort=False, dropna=False).sum().reset_index()
+    items["value"] = items["value_sum"] / items["value_count"]
     items["value"] = items["value"].where(np.isfinite(items["value"]))
     headline = summarise(values.headline, keys)
     text = dict.fromkeys(keys, str)
     found = summarise(items.assign(measure="", deterministic=False), keys).astype(text)
+    if sides:
+        half = np.fmax(found["ci_high"] - found["mean"], crossed_half_width(items, keys, sides))
+        found = found.assign(ci_low=found["mean"] - half, ci_high=found["mean"] + half)
     found = (
         headline.astype(text)
         .reset_index(names="_index")

@@ -95,11 +95,15 @@ class Contrast(Scored):
         means = self.by_condition(values, conditions)
         if self.between is None:
             return Responses(values.mean(), trials, means)
-        groups = [values[items.where(selection)[first]] for selection in self.between]
+        chosen = [items.where(selection)[first] for selection in self.between]
+        groups = [values[among] for among in chosen]
         if not all(map(len, groups)):
             raise WuglabError("no item meets one of the choices in `between`.")
         effect = float(difference(groups[0].mean(), groups[1].mean()))
-        return Responses(self.factor * effect, trials, means, _student(effect, *groups))
+        # Copies of a row are one item.
+        kinds = items.numbers[first] * len(items) + items.texts.codes[first]
+        once = (values[among][np.unique(kinds[among], return_index=True)[1]] for among in chosen)
+        return Responses(self.factor * effect, trials, means, _student(*once))
 
     def unit(self, measure: Measure) -> str:
         return self.scale(measure).name
@@ -116,11 +120,12 @@ class Contrast(Scored):
         return phrase + ", and negated where a high score is familiar" * (self.measure == "own")
 
 
-def _student(effect: float, one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
+def _student(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
     """Student's unpaired t over items."""
     freedom = len(one) + len(other) - 2
     if freedom < 1:
         return np.nan, np.nan
+    effect = float(difference(one.mean(), other.mean()))
     pooled = (one.var() * len(one) + other.var() * len(other)) / freedom
     error = np.sqrt(pooled * (1 / len(one) + 1 / len(other)))
     return 0.0 if abs(effect) < ROUNDING else float(effect / error), freedom

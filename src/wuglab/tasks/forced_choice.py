@@ -60,8 +60,15 @@ class ForcedChoice(Discrimination):
         order = rng.choice(total, wanted, False) if wanted < total else rng.permutation(total)
         order = np.resize(order, wanted)
         owners = np.searchsorted(starts, order, "right") - 1
-        foils = foils[first[owners] + order - starts[owners]]
-        return Opposed(items, targets[owners], foils, paired=True), order + 1
+        partners = first[owners] + order - starts[owners]
+        # Copies of a row share its number, and so do the pairs that they make.
+        new_target, new_foil = (np.diff(items.numbers[s], prepend=0) != 0 for s in (targets, foils))
+        ranks = new_foil.cumsum()
+        before = offsets_of((ranks[stop - 1] - ranks[first] + 1)[new_target])[
+            new_target.cumsum() - 1
+        ]
+        numbers = (before - ranks[first])[owners] + ranks[partners] + 1
+        return Opposed(items, targets[owners], foils[partners], paired=True), numbers
 
     def opposed(self, stimuli: Stimuli) -> Opposed:
         return self._pairs(stimuli)[0]

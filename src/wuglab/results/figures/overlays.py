@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from wuglab.results.declarations import Reference
 from wuglab.results.figures.arrangement import Arrangement
 from wuglab.results.figures.style import short
+from wuglab.results.values import matching
 
 MARKERS = {"human": "*PXhp", "published": "Dd8H"}
 DASHES = ("--", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (9, 3)))
@@ -69,11 +70,12 @@ def draw_stars(
     lanes: Mapping[Any, Lane],
 ) -> None:
     (x, colour, _, _), keys = plot.places, ["learner", "task", *plot.values.factors]
-    cells = rows[keys].drop_duplicates().astype(object)
+    final = {"checkpoint": "end", "control": ""}  # the only tests over items
+    cells = matching(rows, final)[keys].drop_duplicates().astype(object)
     tests = plot.item_tests[plot.item_tests["participant"] == 1].astype(dict.fromkeys(keys, object))
-    for test in tests.merge(cells).to_dict("records"):
+    for test in tests.merge(cells).assign(**final).to_dict("records"):
         shift, shade = lanes.get(test.get(colour or ""), Lane())
-        place = positions[test[x]] if x in keys else sum(positions.values()) / len(positions)
+        place = positions[test[x]] if x in test else sum(positions.values()) / len(positions)
         stars = "*" * sum(test["item_p"] < bound for bound in (0.05, 0.01, 0.001))
         style: dict[str, Any] = {"ha": "center", "va": "top", "size": 8, "color": shade}
         axes.text(place + shift, 0.99, stars, transform=axes.get_xaxis_transform(), **style)

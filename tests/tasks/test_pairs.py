@@ -1,0 +1,57 @@
+"""Copies of a pair, and pairs that share a string, are not further evidence."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import wuglab
+
+HEARD = {"data": {"item": list("abcdefgh"), "n": [20, 17, 15, 14, 13, 11, 10, 9]}, "counts": "n"}
+
+
+@pytest.fixture
+def sat(run):
+    def sat(kind, items=None, **task):
+        study = {"participants": 1, "exposure": HEARD, "items": items or {}}
+        learners = {"ngram": {"context": 1, "smoothing": "none"}}
+        return run(study | {"learners": learners, "tasks": {kind: task}})
+
+    return sat
+
+
+def test_counts_weigh_a_matched_pair_once(sat):
+    data = {"item": list("abdc"), "id": [1, 1, 2, 2], "side": list("tftf"), "n": [3, 3, 1, 1]}
+    sides = {"target": {"side": "t"}, "foil": {"side": "f"}}
+    trials = sat("forced_choice", data=data, match="id", counts="n", **sides).trials
+    assert sorted(zip(trials["item"], trials["value"], strict=True)) == [(1, 1)] * 3 + [(2, 0)]
+
+
+def test_counts_do_not_change_a_test_over_items(sat):
+    data = {"target": list("abcd"), "foil": list("hegf"), "group": list("xxyy"), "n": [9] * 4}
+    task = {"data": data, "foil": "foil", "between": [{"group": "x"}, {"group": "y"}]}
+    found = sat("contrast", counts="n", **task).item_tests.iloc[0]
+    expected = stats.ttest_ind(np.log2([20 / 9, 17 / 13]), np.log2([15 / 10, 14 / 11]))
+    assert found[["item_t", "item_df"]].tolist() == pytest.approx([expected.statistic, 2])
+
+
+def test_separate_pairs_get_students_interval(sat):
+    data = {"target": list("abcd"), "foil": list("efgh")}
+    found = sat("forced_choice", data=data, response="luce").item_intervals.iloc[0]
+    expected = stats.ttest_1samp([20 / 33, 17 / 28, 15 / 25, 14 / 23], 0).confidence_interval()
+    assert found[["item_ci_low", "item_ci_high"]].tolist() == pytest.approx(expected)
+
+
+def test_crossed_pairs_are_clustered_by_target_and_by_foil(sat):
+    items = {"t": {"data": list("abc")}, "f": {"data": list("defgh")}}
+    found = sat("forced_choice", items, target="t", foil="f", response="luce").item_intervals
+    targets, foils = np.array([[20], [17], [15]]), np.array([14, 13, 11, 10, 9])
+    misses = (wins := targets / (targets + foils)) - wins.mean()
+    squares = (misses.sum(0) ** 2).sum() + (misses.sum(1) ** 2).sum() - (misses**2).sum()
+    half = stats.t.ppf(0.975, 2) * np.sqrt(squares * 3 / 2) / 15
+    assert found["item_ci_high"].tolist() == pytest.approx([wins.mean() + half])
+
+
+def test_match_does_not_reach_across_sets(sat):
+    items = {n: {"data": {"item": [n], "id": [1]}, "match": "id"} for n in "ab"}
+    with pytest.raises(wuglab.WuglabError, match="within one set"):
+        sat("forced_choice", items, target="a", foil="b")
