@@ -42,21 +42,22 @@ def draw_references(
 ) -> dict[str, Any]:
     """Each reference has its own marker. A value for one series has that series' colour."""
     x, colour, _, _ = plot.places
-    labels = list(dict.fromkeys(r.label for r, _ in points_for(plot, plot.rows)))
+    drawn = (r.label for r, point in points_for(plot, plot.rows) if x in point or x == "learner")
+    labels = list(dict.fromkeys(drawn))
     legend = {}
     for reference, point in points_for(plot, rows):
+        if x != "learner" and point.get(x) not in positions:
+            continue
         shift, shade = lanes.get(point.get(colour or ""), Lane()) if len(lanes) > 1 else Lane()
         number, markers = labels.index(reference.label), MARKERS[reference.kind]
         if x == "learner":
             style: dict[str, Any] = {"lw": 1, "ls": DASHES[number % len(DASHES)]}
             axes.axhline(point["mean"], color=shade, **style)
-        elif point.get(x) in positions:
+        else:
             marker = markers[number % len(markers)]
             style = {"ls": "", "marker": marker, "ms": 9 if marker == "*" else 6.5, "mew": 0.9}
             style |= {"mec": "black"} if reference.kind == "human" else {"mfc": "none"}
             axes.plot(positions[point[x]] + shift, point["mean"], color=shade, zorder=5, **style)
-        else:
-            continue
         label = short(reference.label, 60) + " †" * reference.second_hand
         legend[label] = Line2D([], [], color="black", **style)
     return legend
