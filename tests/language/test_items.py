@@ -86,8 +86,8 @@ def test_a_set_and_its_swap_are_one_draw(draw):
 NESTED = {"rules": {"S": "a S b | a b"}}
 
 
-def test_rare_strings_of_an_infinite_language_are_found(draw):
-    items = {"test": {"rule": "a S b", "count": 15}}
+def test_rare_strings_are_found(draw):
+    items = {"test": {"rule": "a S b", "count": 15, "max_length": 40}}
     drawn = draw(language=NESTED, exposure={"count": 1}, items=items).items("test")
     assert len(set(drawn.corpus.texts())) == 15
 

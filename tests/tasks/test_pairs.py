@@ -55,3 +55,31 @@ def test_match_does_not_reach_across_sets(sat):
     items = {n: {"data": {"item": [n], "id": [1]}, "match": "id"} for n in "ab"}
     with pytest.raises(wuglab.WuglabError, match="within one set"):
         sat("forced_choice", items, target="a", foil="b")
+
+
+def test_a_matched_set_has_one_count(sat):
+    data = {"item": list("ab"), "id": [1, 1], "n": [3, 2]}
+    with pytest.raises(wuglab.WuglabError, match="counts differ in the matched set of `b`"):
+        sat("mean_score", data=data, match="id", counts="n")
+
+
+def test_each_pair_of_a_design_has_its_own_number_and_changes_sides(run):
+    conditions = {"who": {"one": "a", "two": "b"}, "verb": {"good": "c", "bad": "d"}}
+    study = {
+        "participants": 4,
+        "language": {"designs": {"D": {"frame": "<who> <verb>", "conditions": conditions}}},
+        "exposure": {},
+        "learners": {"ngram": {}},
+        "tasks": {
+            "forced_choice": {"rule": "D", "target": {"verb": "good"}, "foil": {"verb": "bad"}}
+        },
+    }
+    pairs = run(study).trials.groupby(["target", "foil", "item"], observed=True)["target_position"]
+    assert sorted(pairs.agg(tuple)) == [(1, 2, 1, 2)] * 2 + [(2, 1, 2, 1)] * 2
+
+
+def test_fixed_items_get_an_interval_beside_drawn_pairs(run):
+    pairs = {"data": {"target": ["a", "b"], "foil": ["c", "d"]}, "pairs": 1}
+    tasks = {"forced_choice": pairs, "mean_score": {"data": ["a", "b"]}}
+    results = run({"participants": 1, "exposure": HEARD, "learners": {"ngram": {}}, "tasks": tasks})
+    assert results.item_intervals["task"].tolist() == ["mean_score"]

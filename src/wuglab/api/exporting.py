@@ -104,12 +104,12 @@ def _lists(setting: Setting, participant: int) -> Iterator[tuple[str, Script]]:
 
 
 def _exposure(exposure: Corpus) -> Script:
-    """A row for each sequence or, in a stream, each word. One that is too long is cut smaller."""
+    """A row for each sequence or, in a stream, each word. If most are too long, they are cut."""
     sizes = [] if exposure.stream else [exposure]
     sizes += [] if exposure.words is None else [exposure.by_word()]
     tokens = replace(exposure, offsets=np.arange(len(exposure.ids) + 1))
     most = MOST_WORD_TOKENS if exposure.stream else MOST_TOKEN_COLUMNS
-    rows = next((size for size in sizes if size.lengths.max() <= most), tokens)
+    rows = next((size for size in sizes if np.median(size.lengths) <= most), tokens)
     sequences = np.searchsorted(exposure.offsets, rows.offsets[:-1], "right")
     return Script({"sequence": sequences, "text": Labels.of(rows.texts())}, {"text": rows})
 
@@ -120,10 +120,10 @@ def _with_tokens(name: str, script: Script, suffix: str) -> dict[str, list[Any]]
         f"item_{key}" if re.fullmatch(r"(text|first|second)_\d+", key) else key: column.tolist()
         for key, column in script.columns.items()
     }
-    longest = max(corpus.lengths.max() for corpus in script.played.values())
-    if longest > MOST_TOKEN_COLUMNS:
+    lengths = np.concatenate([corpus.lengths for corpus in script.played.values()])
+    if lengths.max() > np.clip(4 * lengths.mean(), MOST_WORD_TOKENS, MOST_TOKEN_COLUMNS):
         warnings.warn(
-            f"`{name}` has an item of over {MOST_TOKEN_COLUMNS} tokens, so no token columns.",
+            f"`{name}` has an item of {lengths.max():,} tokens, so no token columns.",
             stacklevel=3,
         )
         return columns

@@ -86,7 +86,7 @@ def score_columns(
         language |= {"grammar": training, "encoding": item_set.encoding}
         if plain({key: value or None for key, value in (training_layout or {}).items()}):
             raise WuglabError(f"{training} is read as a grammar, which has no rows or columns.")
-        exposure["count"] = 1 if count is None else count
+        exposure["count"] = 64 if count is None else count  # unused, but not all may be empty
     elif suffix in GRAMMARS:
         raise WuglabError(f"{training} {IS_GRAMMAR}")
     elif switches or max_depth is not None:
@@ -120,7 +120,7 @@ def score_columns(
             rows, columns, scores = _by_token(sitting, listed.corpus, end)
         else:
             rows, columns = np.arange(len(listed)), {"text": _as_typed(listed, item_set.split)}
-            scores = MeanScore(end=end).scores(sitting, listed)
+            scores = MeanScore(end=bool(end)).scores(sitting, listed)
     if np.isnan(scores).any():
         warnings.warn(
             "the learner diverged, so some scores are `nan`. Lower its `rate`.", stacklevel=3

@@ -47,7 +47,10 @@ def _gaps(plan: Plan, choices: list[Where], minus: Where | None) -> Iterator[tup
         known["checkpoint"] = ["end", *checkpoints]
         for key in (key for key in where if key in known):
             if lacking := [level for level in as_list(where[key]) if level not in known[key]]:
-                yield UNTESTED, f"the run has no {key} `{lacking[0]}`."
+                fix = " Its levels are names, so put it in quotes." * (
+                    str(lacking[0]) in known[key]
+                )
+                yield UNTESTED, f"the run has no {key} `{lacking[0]}`.{fix}"
         cells = [
             (labels, conditions)
             for sat in product(as_list(where["task"]), controls)
@@ -71,12 +74,21 @@ def _mixed(units: set[str]) -> str:
     return f"the units {listing([f'`{unit}`' for unit in sorted(units)])} cannot be combined."
 
 
+def _clash(plan: Plan, where: Where, minus: Where | None) -> Iterator[str]:
+    """A reason, if no value chosen is in the units of any that is subtracted."""
+    own, other = plan.units(where), plan.units(where | (minus or {}))
+    if own and other and not own & other:
+        yield _mixed(own | other)
+
+
 def _units(plan: Plan, claim: Claim) -> Iterator[tuple[str, str]]:
     held = {k: v for k, v in plan.experiment.outline.baseline.items() if k != claim.trend}
-    for learner in () if claim.each else claim.learners or plan.learners:
-        choices = [held | {"learner": learner} | choice for choice in claim.choices]
-        wheres = (choice | change for choice in choices for change in ({}, claim.minus or {}))
-        if len(units := set().union(*map(plan.units, wheres))) > 1:
+    for learner in claim.learners or plan.learners:
+        choices: list[Where] = [{"learner": learner, **choice} for choice in claim.choices]
+        wheres = (held | c | change for c in choices for change in ({}, claim.minus or {}))
+        if claim.each:  # its cells are not combined with each other
+            yield from ((UNTESTED, why) for c in choices for why in _clash(plan, c, claim.minus))
+        elif len(units := set().union(*map(plan.units, wheres))) > 1:
             yield UNTESTED, _mixed(units)
 
 
@@ -92,10 +104,7 @@ def _undrawn(plan: Plan, figure: Figure) -> Iterator[str]:
         if figure.kind == "states" and not isinstance(task, HiddenStates):
             yield f"the task `{name}` has no states to draw."
         for learner in as_list(figure.at.get("learner", plan.learners)) if figure.minus else ():
-            where: Where = {"task": name, **figure.at, "learner": learner}
-            own, other = plan.units(where), plan.units(where | (figure.minus or {}))
-            if own and other and not own & other:
-                yield _mixed(own | other)
+            yield from _clash(plan, {"task": name, **figure.at, "learner": learner}, figure.minus)
     if figure.stars and not any(isinstance(t, Contrast) and t.between for t in tasks.values()):
         yield "`stars` need a `contrast` task with `between`."
 

@@ -66,7 +66,7 @@ class Cell:
                 if _matches_across_sets(task, items):
                     raise WuglabError(
                         "`match` pairs rows within one set of items. Put both sets in one table, "
-                        "with a column that tells them apart."
+                        "with a column that tells them apart; or, to cross them, drop `match`."
                     )
                 for learner in task.learners or ():
                     if learner not in learners:

@@ -10,12 +10,14 @@ from unicodedata import normalize
 
 from wuglab import limits
 from wuglab.errors import WuglabError, hint
+from wuglab.files.grid import as_text
 from wuglab.files.text import read_text
 
 Document = dict[str, Any]
 
 FACTOR = re.compile(r"\$(\w+)(?:\.(\w+))?")
 VERBATIM = {"data", "novel", "members", "inventory", "pause", "split"}  # where `$x` may be a token
+CHOOSING = ("rows", "at", "minus", "target", "foil")
 OWN_NAMES = (
     "data",
     "file",
@@ -63,6 +65,7 @@ def plain(value: Any, depth: int = 0, key: object = None) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
+        _refuse_none(key, value)
         table = {plain(str(k)): plain(v, depth + 1, k) for k, v in value.items() if v is not None}
         if isinstance(table.get("file"), list | dict) and key not in OWN_NAMES:
             table["data"] = table.pop("file")
@@ -71,7 +74,19 @@ def plain(value: Any, depth: int = 0, key: object = None) -> Any:
         return [plain(part, depth + 1) for part in value]
     if isinstance(value, str | Path):
         return normalize("NFC", str(value))
-    return value
+    return float(f"{value:.15g}") if isinstance(value, float) else value  # 0.1 + 0.2 is 0.3
+
+
+def _refuse_none(key: object, table: Mapping[Any, Any]) -> None:
+    """Elsewhere None leaves a key out. Here that would drop a level, or choose everything."""
+    levelled = key in ("factors", "counterbalance")
+    for name, given in table.items() if levelled or key in CHOOSING else ():
+        parts = given.values() if isinstance(given, Mapping) else given
+        inside = isinstance(given, Mapping | list | tuple) and any(part is None for part in parts)
+        if inside or (given is None and not levelled):
+            raise WuglabError(
+                f'`{key}.{name}` cannot take None. An empty cell is "", and no limit "unlimited".'
+            )
 
 
 def _tableness(value: Any) -> int:
@@ -85,7 +100,9 @@ def _tableness(value: Any) -> int:
 
 def _cells(column: Any) -> list[Any]:
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return ["" if gap else c if isinstance(c, str | int | float) else str(c) for c, gap in cells]
+    return [
+        "" if gap else c if isinstance(c, str | int | float) else as_text(c) for c, gap in cells
+    ]
 
 
 def assignment(text: str) -> tuple[str, Any]:
@@ -107,7 +124,9 @@ def changed(document: Document, changes: Mapping[str, Any]) -> Document:
     for key, value in changes.items():
         steps = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([^.]+)', key)]
         limits.NESTING.check(len(steps), "the key")
-        _assign(document, steps or [key], plain(value), key)
+        *_, parent, name = "", *(steps or [key])
+        _refuse_none(parent, {name: value})
+        _assign(document, steps or [key], plain(value, key=name), key)
     return plain(document)
 
 
@@ -116,10 +135,18 @@ def _assign(table: Any, steps: list[str], value: Any, key: str) -> None:
     places: list[Any] = [step]
     if isinstance(table, list) and step.isdecimal() and 1 <= int(step) <= len(table):
         places = [int(step) - 1]
+    elif isinstance(table, list) and step == "*":
+        places = list(range(len(table)))
+    elif isinstance(table, list):
+        raise WuglabError(
+            f"cannot set `{key}`: in place of `{step}`, count from 1 to {len(table)}."
+        )
     elif not isinstance(table, dict):
         raise WuglabError(f"cannot set `{key}`: what comes before `{step}` is not a table.")
     elif step == "*":
         places = list(table)
+    if not places:
+        raise WuglabError(f"cannot set `{key}`: `*` matches nothing.")
     for place in places:
         if not rest:
             table[place] = deepcopy(value)

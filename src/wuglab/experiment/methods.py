@@ -102,7 +102,7 @@ def _language(language: Document) -> Iterator[str]:
         further = listing(_spelt(language, filter(language.get, ("start", "switches"))))
         rules = "; ".join(lines[:20] + ["…"] * (len(lines) > 20))
         yield f"The grammar was {rules}{f', with {further}' * bool(further)}."
-    if "max_depth" in language:
+    if language.get("max_depth", "unlimited") != "unlimited":
         levels = f" in {_words(language['nesting'], ' or ')}" if language.get("nesting") else ""
         yield f"Sentences embedded more than {language['max_depth']} deep{levels} were discarded."
 

@@ -116,7 +116,7 @@ class Outline(Settings):
                     f"a factor cannot be called `{name}`. Choose another single word, "
                     "which no other factor and no column of the results has."
                 )
-            if len(_named(levels)) < len(levels):
+            if len(set(map(str, _named(levels)))) < len(levels):
                 raise WuglabError(f"the factor `{name}` repeats a level.")
         for name, level in self.baseline.items():
             if name not in self.factors:

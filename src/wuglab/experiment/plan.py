@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from functools import cached_property
+from itertools import islice, product, takewhile
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -261,17 +262,23 @@ class Plan:
         """Those of the main run."""
         return _active(self.experiment.outline)
 
+    @cached_property
+    def _measured(self) -> dict[tuple[Any, ...], dict[str, list[dict[str, Level]]]]:
+        """By control, learner and task, under the default reading: each unit, and its cells."""
+        found: dict[tuple[Any, ...], Any] = defaultdict(lambda: defaultdict(list))
+        for entry in takewhile(lambda entry: entry.reading == DEFAULT, self.entries):
+            found[entry.control, entry.learner, entry.task][entry.measure].append(entry.levels)
+        return found
+
     def units(self, where: Where) -> set[str]:
-        """What the values chosen are measured in, under the default reading."""
-        wanted = {key: as_list(levels) for key, levels in {"control": "", **where}.items()}
+        """What the values chosen are measured in, once the plan is whole."""
+        usual = {"control": "", "learner": list(self.experiment.outline.learners)}
+        wanted = {key: as_list(levels) for key, levels in (usual | where).items()}
         return {
-            entry.measure
-            for entry in takewhile(lambda entry: entry.reading == DEFAULT, self.entries)
-            if all(
-                getattr(entry, k) in wanted[k]
-                for k in wanted.keys() & {"learner", "task", "control"}
-            )
-            and all(entry.levels[k] in wanted[k] for k in wanted.keys() & entry.levels.keys())
+            unit
+            for sat in product(wanted["control"], wanted["learner"], wanted["task"])
+            for unit, cells in self._measured.get(sat, {}).items()
+            if any(all(cell[k] in wanted[k] for k in wanted if k in cell) for cell in cells)
         }
 
     def description(self, task: str) -> str:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from wuglab.errors import WuglabError
 from wuglab.settings import Settings
 
-Value = str | int | float
+Value = str | int | float | bool
 
 
 class Layout(Settings):

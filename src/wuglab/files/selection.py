@@ -114,6 +114,8 @@ def _refuse_respellings(table: Table, name: str, chosen: set[str]) -> None:
 
 
 def _matches(text: str, value: str | float) -> bool:
+    if isinstance(value, bool):
+        return text.upper() == as_text(value)
     if isinstance(value, str):
         return text == as_text(value)
     point = read_numeral(text, ".")

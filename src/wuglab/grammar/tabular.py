@@ -25,6 +25,9 @@ def read_tabular(lines: list[Line], switches: Sequence[int]) -> tuple[list[Rule]
         if not 3 <= len(cells) <= 4 or not all(cells) or len(cells[1].split()) > 1:
             raise fault(number, f"this is not a rule. {COLUMNS} An empty right side is `ε`.")
         right = [symbol for symbol in cells[2].split() if symbol not in EMPTY]
+        if bare := {"#", "|"}.intersection(right):
+            fix = "Give each alternative and comment its own line. A token needs single quotes."
+            raise fault(number, f"`{min(bare)}` would be read as a token. {fix}")
         switch = None
         if len(cells) == 4:
             if not (written := re.fullmatch(r"([0-9]{1,9})([.,]0*)?", cells[3])):

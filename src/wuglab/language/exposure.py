@@ -23,6 +23,7 @@ from wuglab.language.shuffle import shuffle_without_repeats
 
 Cell = str | int | float | bool
 Listed = tuple[Corpus, np.ndarray]  # units, and how often or how probably each occurs
+NOTHING = np.array([-1])  # no unit is this
 LISTING = "exact `sampling`, `zipf`, `max_length` and a ban on repeats must list every string"
 
 
@@ -155,7 +156,7 @@ class Phase(Supply):
             elif (refused := refused + 1) > 200:
                 if orders:
                     raise WuglabError("the blocks cannot be joined without an immediate repeat.")
-                last = last[:0]  # this phase can begin in no other way
+                last = NOTHING  # this phase can begin in no other way
         return units.take(np.concatenate(orders))
 
     def _order(

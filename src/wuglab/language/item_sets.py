@@ -24,7 +24,8 @@ class ItemSet(Supply):
 
     distinct: bool | None = None
     """Draw no string, pair or matched set twice, until there are none left. By default so from
-    `rules`, but not from a design or a `grammar`, whose samples keep their true frequencies."""
+    `rules`, but not from a design or a `grammar`, whose samples keep their true frequencies. An
+    infinite language needs `max_length`, or its strings repeat once draws find no new one."""
     unheard: bool = False
     """Leave out strings that were presented as units of the exposure, or marked as its words."""
     foil: str | None = None
@@ -78,7 +79,7 @@ class ItemSet(Supply):
             rows = np.repeat(np.arange(count), stimuli.counts)
             items, corpora = items.take(rows), [corpus.take(rows) for corpus in corpora]
             if items.sets is not None:
-                items = replace(items, sets=_copied_sets(items.sets, stimuli.counts))
+                items = replace(items, sets=_copied_sets(items, stimuli.counts))
         return _paired(items, corpora[1]) if self.foil else items
 
     def draw(
@@ -158,13 +159,15 @@ class ItemSet(Supply):
         return versions
 
 
-def _copied_sets(sets: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """A matched set whose rows all have one count is that many sets, and not one large one."""
-    copies, own = spans(np.zeros_like(counts), counts), counts.repeat(counts)
-    most = np.zeros(sets.max() + 1, np.int64)
-    np.maximum.at(most, sets, own)
-    uneven = np.isin(sets, sets[own < most[sets]])
-    return offsets_of(most)[sets] + np.where(uneven, 0, copies)
+def _copied_sets(items: Items, counts: np.ndarray) -> np.ndarray:
+    """A matched set with a count is that many sets, and not one large one."""
+    assert items.sets is not None
+    own, most = counts.repeat(counts), np.zeros(items.sets.max() + 1, np.int64)
+    np.maximum.at(most, items.sets, own)
+    if len(uneven := np.flatnonzero(own < most[items.sets])):
+        text = items.texts[uneven[:1]].tolist()[0]
+        raise WuglabError(f"the counts differ in the matched set of `{text[:60]}`. Give it one.")
+    return offsets_of(most)[items.sets] + spans(np.zeros_like(counts), counts)
 
 
 def _paired(targets: Items, foils: Corpus) -> Items:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import NonNegativeInt, model_validator
+from pydantic import BeforeValidator, NonNegativeInt, model_validator
 
 from wuglab import limits
 from wuglab.corpus import Corpus, Vocabulary
@@ -28,6 +28,10 @@ from wuglab.language.designs import Design
 from wuglab.language.notation import Alternative, parse
 from wuglab.language.rules import Rules
 from wuglab.settings import Settings
+
+
+def _limit(depth: object) -> object:
+    return None if depth == "unlimited" else depth
 
 
 class Language(Settings):
@@ -55,8 +59,9 @@ class Language(Settings):
     """The grammar's start symbol, if not its own default."""
     switches: list[int] | dict[str, bool] = []
     """The word-order switches that are on: `[1, 3]`, or `{1 = true, 3 = "$factor"}`."""
-    max_depth: NonNegativeInt | None = None
-    """Discard sentences embedded more deeply than this. The rules' weights stay as they are."""
+    max_depth: Annotated[NonNegativeInt | None, BeforeValidator(_limit)] = None
+    """Discard sentences embedded more deeply than this, unless it is `"unlimited"`. The rules'
+    weights stay as they are."""
     nesting: Words = []
     """The symbols that each count as one level for `max_depth`. By default, recursion counts."""
     novel: Words = []
@@ -116,13 +121,14 @@ class Source:
         for name, design in self.language.designs.items():
             with located(f"design `{name}`"):
                 rules[name] = design.alternatives()
-        used = {e.name for rule in rules.values() for option in rule for e in option.elements}
-        lone = {
-            name: {i for form in rule for i in form.lone_indices} for name, rule in rules.items()
-        }
-        uses = Counter(chain(*lone.values()))
-        for name in sorted(used & self.language.rules.keys()):
-            if shared := [index for index in lone[name] if uses[index] > 1]:
+        lone = {n: {i for form in rule for i in form.lone_indices} for n, rule in rules.items()}
+        for name, form in ((name, form) for name, rule in rules.items() for form in rule):
+            inner = (
+                lone.get(symbol, ())
+                for symbol in {e.name for e in form.elements if e.kind == "symbol"} - {name}
+            )
+            uses = Counter(chain(form.lone_indices, *inner))
+            if shared := [index for index, count in uses.items() if count > 1]:
                 raise WuglabError(
                     f"rule `{name}`: the index `{min(shared)}` pairs with nothing, since an index "
                     "does not reach from one rule into another. Write both symbols in one rule."

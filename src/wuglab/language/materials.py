@@ -12,7 +12,7 @@ from wuglab.corpus import Corpus, Items, Vocabulary
 from wuglab.errors import WuglabError, hint, located
 from wuglab.files.stimuli import Stimuli
 from wuglab.grammar.process import Process
-from wuglab.language.exposure import Exposure, Listed, Supply
+from wuglab.language.exposure import NOTHING, Exposure, Listed, Supply
 from wuglab.language.inputs import Inputs
 from wuglab.language.item_sets import ItemSet
 from wuglab.language.language import Dialect, Language, Source
@@ -170,7 +170,7 @@ class Draw:
         units: list[Corpus] = []
         with located(EXPOSURE):
             for phase, listed in zip(materials.exposure.parts, materials.listed_units, strict=True):
-                last = units[-1][-1] if units else np.array([-1])
+                last = units[-1][-1] if units else NOTHING
                 units.append(phase.draw(dialect, listed, last, self.rng(EXPOSURE, str(len(units)))))
         return units
 

@@ -47,11 +47,10 @@ class Sieve:
         """Whether any string qualifies, in a large sample or among those that can be listed."""
         if not (self.max_length or self.banned):
             return True
-        if self._passes(drawn := sample(grammar, max(_sizes(1)), vocabulary, rng)).any():
+        if self._passes(sample(grammar, max(_sizes(1)), vocabulary, rng)).any():
             return True
         with suppress(WuglabError):
-            listed, _ = self._listed(grammar, vocabulary, 1, drawn.lengths.max())
-            return bool(self._passes(listed).any())
+            return bool(self._passes(strings(grammar, vocabulary, self.max_length)[0]).any())
         return False
 
     def sample(
@@ -62,8 +61,8 @@ class Sieve:
             if len(rows := self._kept(drawn)) >= count:
                 break
         if len(rows) < count:  # rare strings may be left
-            with suppress(WuglabError):  # if they can be listed
-                listed, chances = self._listed(grammar, vocabulary, count, drawn.lengths.max())
+            with suppress(WuglabError), np.errstate(all="ignore"):  # if they can be listed
+                listed, chances = strings(grammar, vocabulary, self.max_length)
                 if not self.distinct and (passes := self._passes(listed) * chances).any():
                     return listed.take(rng.choice(len(listed), count, p=passes / passes.sum()))
                 if len(self._kept(listed)) > len(rows):
@@ -71,17 +70,6 @@ class Sieve:
                     drawn = Corpus.concatenate([drawn, listed.take(order)])
                     rows = self._kept(drawn)
         return drawn.take(_cycled(rows, count))
-
-    def _listed(
-        self, grammar: Grammar, vocabulary: Vocabulary, count: int, longest: int
-    ) -> tuple[Corpus, np.ndarray]:
-        """Every string or, of an infinite language, all up to a length that gives enough."""
-        if self.max_length or grammar.finite:
-            return strings(grammar, vocabulary, self.max_length)
-        while True:
-            listed, chances = strings(grammar, vocabulary, longest := int(longest) * 5 // 4 + 1)
-            if len(self._kept(listed)) >= count:
-                return listed, chances
 
     def matched(
         self, rules: Rules, versions: Sequence[Alternative], count: int, rng: np.random.Generator

@@ -110,8 +110,8 @@ def per_participant(claim: Claim, rows: pd.DataFrame) -> pd.Series:
     scale = np.bincount(who)
     if claim.trend:
         levels = list(rows[claim.trend].unique())
-        if not any(isinstance(level, str) for level in levels):
-            levels.sort()
+        if not any(isinstance(level, str) for level in set(levels) - {"unlimited"}):
+            levels.sort(key=lambda level: np.inf if level == "unlimited" else level)
         steps = np.array([levels.index(level) for level in rows[claim.trend]], float)
         weights = steps - (np.bincount(who, steps) / scale)[who]
         scale = np.bincount(who, weights**2)

@@ -51,9 +51,11 @@ class Claim(Settings):
     minus: Where | None = None
     """Changes to `at` that give the values to subtract, participant by participant."""
     trend: str | None = None
-    """A factor. The estimate is then the slope over its levels, per step from one to the next."""
+    """A factor. The estimate is then the slope over its levels, per step from one to the next.
+    Numbers go upward, to `"unlimited"`. Levels with other names go in the order written."""
     statistic: Literal["mean", "sd"] = "mean"
-    """Of the participants' values. The interval of `sd` is a bootstrap's."""
+    """Of the participants' values. With `minus`, `sd` is one side's standard deviation minus the
+    other's. Its interval is a bootstrap's."""
     each: bool = False
     """The claim must hold in each cell, control and checkpoint that it covers. The estimate is
     the worst one's. No factor is then held at its `baseline`. Conditions and tasks are averaged."""

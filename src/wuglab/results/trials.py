@@ -112,7 +112,8 @@ def over_items(values: Values) -> pd.DataFrame:
     keys = ["learner", "task", *values.factors]
     if sittings.empty:
         return pd.DataFrame()
-    sides = sorted({"target", "foil"}.intersection(chain(*(entry.columns for entry in entries))))
+    columns = chain(*(entries[number].columns for number in sittings["_entry"].unique()))
+    sides = sorted({"target", "foil"}.intersection(columns))
     item = [*keys, "item", *sides]
     sums = [
         table.select([*item, "value"])

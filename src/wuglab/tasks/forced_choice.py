@@ -47,8 +47,9 @@ class ForcedChoice(Discrimination):
             sets = np.zeros(len(items), int)
         if self.same_length:
             sets = sets * (items.corpus.lengths.max() + 1) + items.corpus.lengths
-        targets = targets[np.argsort(items.numbers[targets], kind="stable")]
-        foils = foils[np.lexsort((items.numbers[foils], sets[foils]))]
+        rows = np.stack([*(column.codes for column in items.conditions.values()), items.numbers])
+        targets = targets[np.lexsort(rows[:, targets])]
+        foils = foils[np.lexsort((*rows[:, foils], sets[foils]))]
         first, stop = (np.searchsorted(sets[foils], sets[targets], s) for s in ("left", "right"))
         counts = stop - first
         limits.PAIRS.check(self.pairs or counts.sum(), "pairing targets with foils")
@@ -62,7 +63,7 @@ class ForcedChoice(Discrimination):
         owners = np.searchsorted(starts, order, "right") - 1
         partners = first[owners] + order - starts[owners]
         # Copies of a row share its number, and so do the pairs that they make.
-        new_target, new_foil = (np.diff(items.numbers[s], prepend=0) != 0 for s in (targets, foils))
+        new_target, new_foil = (np.diff(rows[:, s], prepend=-1).any(0) for s in (targets, foils))
         ranks = new_foil.cumsum()
         before = offsets_of((ranks[stop - 1] - ranks[first] + 1)[new_target])[
             new_target.cumsum() - 1
